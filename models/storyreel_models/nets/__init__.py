@@ -1,0 +1,1 @@
+"""The networks that we train, one a file."""

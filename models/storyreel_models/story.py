@@ -1,0 +1,84 @@
+"""What goes into the storyteller and what comes out. Importing this loads no model library."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from storyreel_models.vectors import Vectors
+
+MAX_PHOTOS = 50
+MAX_SENTENCES = 50
+
+Progress = Callable[[float], None]
+"""Told the fraction done, from 0 to 1, many times a story. It cancels the work by raising."""
+
+
+def ignore_progress(fraction: float) -> None:
+    """A `Progress` for callers that do not watch."""
+
+
+class Kind(StrEnum):
+    VIDEO = "video"
+    PHOTOS = "photos"
+
+
+class WriterName(StrEnum):
+    EVIDENCE = "evidence"
+    RETRIEVE = "retrieve"
+
+
+WRITERS = {
+    Kind.VIDEO: (WriterName.EVIDENCE, WriterName.RETRIEVE),
+    Kind.PHOTOS: (WriterName.RETRIEVE, WriterName.EVIDENCE),
+}
+"""The writers for each kind of story. The first is its default."""
+
+
+@dataclass(frozen=True, slots=True)
+class MediaFile:
+    path: Path
+    name: str
+    """What the user calls the file, for messages. Never a path."""
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    writer: WriterName
+    sentences: int | None = None
+    """About how many sentences to tell a video in. By default the video decides."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    evidence: tuple[str, ...]
+    thumbnail_jpeg: bytes
+    start_s: float | None = None
+    end_s: float | None = None
+    photo_index: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    title: str
+    event_type: str
+    event_score: float
+    activity: str | None
+    sentences: tuple[Sentence, ...]
+    embeddings: Vectors
+    """The backbone's vector for each sampled frame, or for each photo in order."""
+    frame_times_s: tuple[float, ...] = ()
+    """When each row of `embeddings` is shown. Empty for photos."""
+    duration_s: float | None = None
+    captured_at: datetime | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return " ".join(sentence.text for sentence in self.sentences)

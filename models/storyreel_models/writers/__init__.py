@@ -1,0 +1,1 @@
+"""Ways to put the chosen moments into words."""
