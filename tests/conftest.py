@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import av
+import pytest
+import skimage.data
+from PIL import Image
+
+SECONDS_A_PHOTO = 4
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("the research data is not beside this checkout, in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory):
+    """Real photos that scikit-image ships, by name."""
+    folder = tmp_path_factory.mktemp("photos")
+    pixels = {
+        "astronaut": skimage.data.astronaut(),
+        "coffee": skimage.data.coffee(),
+        "cat": skimage.data.chelsea(),
+        "rocket": skimage.data.rocket(),
+        "motorcycle": skimage.data.stereo_motorcycle()[0],
+    }
+    for name, array in pixels.items():
+        Image.fromarray(array).save(folder / f"{name}.jpg", quality=92)
+    return {name: folder / f"{name}.jpg" for name in pixels}
+
+
+@pytest.fixture(scope="session")
+def video(photos, tmp_path_factory):
+    """The five photos one after another, with a keyframe a second."""
+    path = tmp_path_factory.mktemp("video") / "slides.mp4"
+    with av.open(path, "w") as container:
+        stream = container.add_stream("libx264", rate=5, width=480, height=360, options={"g": "5"})
+        for photo in photos.values():
+            with Image.open(photo) as image:
+                picture = image.resize((480, 360))
+            for _ in range(5 * SECONDS_A_PHOTO):
+                container.mux(stream.encode(av.VideoFrame.from_image(picture)))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.fixture(scope="session")
+def storyteller():
+    from storyreel_models.storyteller import Storyteller
+
+    return Storyteller.load()
