@@ -1,0 +1,1 @@
+"""Running the pretrained models: where they come from, and on what."""

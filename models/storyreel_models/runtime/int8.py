@@ -1,0 +1,48 @@
+"""Static int8 linear layers, written so that OpenVINO turns them into integer matrix products."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+INPUT_LEVELS = 255
+WEIGHT_LEVELS = 127
+NARROW_WEIGHT_LEVELS = 63
+"""x86 CPUs without VNNI add pairs of products in 16 bits, which full-range weights overflow."""
+
+
+def weight_levels_of_this_cpu() -> int:
+    features = torch.cpu.get_capabilities()
+    has_vnni = features.get("avx512_vnni") or features.get("avx_vnni")
+    return NARROW_WEIGHT_LEVELS if features["architecture"] == "x86_64" and not has_vnni else WEIGHT_LEVELS
+
+
+class Int8Linear(nn.Module):
+    """`linear`, with each input channel rounded to a byte within its own range.
+
+    `ranges` is (2, inputs): the lowest and the highest value kept. A channel's step and offset are folded
+    into the weights and the bias, so the few huge channels of a transformer cost the others no precision.
+    """
+
+    def __init__(self, linear: nn.Linear, ranges: Tensor, weight_levels: int) -> None:
+        super().__init__()
+        low, high = ranges.float()
+        step = (high - low) / INPUT_LEVELS
+        weight = linear.weight.detach() * step
+        self.gain, self.offset = 1 / step, -low / step
+        self.weight_step = weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / weight_levels
+        self.weight = (weight / self.weight_step).round().to(torch.int8)
+        # From the rounded weights, so that their error scales with the input and not with its offset.
+        self.bias = linear.bias.detach() - (self.weight * self.weight_step) @ self.offset
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        scaled = inputs * self.gain + self.offset
+        levels = torch.fake_quantize_per_tensor_affine(scaled, 1.0, 0, 0, INPUT_LEVELS)
+        return nn.functional.linear(levels, self.weight.float() * self.weight_step, self.bias)
+
+
+def quantise(module: nn.Module, ranges: Mapping[str, Tensor], weight_levels: int) -> None:
+    """Swaps the linear layers that `ranges` names for int8 ones, in place."""
+    for name, layer in list(module.named_modules()):
+        if name in ranges:
+            module.set_submodule(name, Int8Linear(layer, ranges[name], weight_levels))
