@@ -1,0 +1,29 @@
+"""The `storyreel-train` command."""
+
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from storyreel_models.errors import StoryreelError
+
+
+class _PlainErrors(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except StoryreelError as error:
+            # A message may quote a user's file, which must not steer the terminal.
+            message = "".join(char if char.isprintable() or char == "\n" else "?" for char in str(error))
+            typer.echo(f"Error: {message}", err=True)
+            raise typer.Exit(1) from error
+
+
+app = typer.Typer(
+    cls=_PlainErrors, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
+
+
+@app.callback()
+def main() -> None:
+    """Storyreel's offline trainer: index sentences, fit the networks, and measure them."""
