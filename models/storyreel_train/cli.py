@@ -6,10 +6,11 @@ import typer
 from typer.core import TyperGroup
 
 from storyreel_models.errors import StoryreelError
+from storyreel_train.commands.score import score
 
 
 class _PlainErrors(TyperGroup):
-    def invoke(self, ctx: Any) -> Any:
+    def invoke(self, ctx: Any) -> object:  # noqa: ANN401 - Typer keeps the type private
         try:
             return super().invoke(ctx)
         except StoryreelError as error:
@@ -27,3 +28,6 @@ app = typer.Typer(
 @app.callback()
 def main() -> None:
     """Storyreel's offline trainer: index sentences, fit the networks, and measure them."""
+
+
+app.command()(score)
