@@ -1,0 +1,39 @@
+"""The ASGI application."""
+
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi.responses import RedirectResponse
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+
+from storyreel.api import health_routes, library_routes, problems, tell_routes
+from storyreel.api.context import Context
+from storyreel.api.guard import Guard
+
+
+def create_app(context: Context, api_key: str | None) -> FastAPI:
+    app = FastAPIOffline(
+        title="Storyreel",
+        summary="Turns a long video, or a few photos, into a short, true, written story.",
+        version=version("storyreel"),
+        redoc_url=None,
+        static_url="/docs/assets",
+        swagger_ui_parameters={"validatorUrl": None},
+        exception_handlers=problems.HANDLERS,
+        responses=problems.DOCUMENTED,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.context = context
+    app.add_middleware(Guard, api_key=api_key)
+    # The guard checks the key. This only tells OpenAPI about it.
+    documented_key = [] if api_key is None else [Depends(HTTPBearer(auto_error=False))]
+    app.include_router(tell_routes.router, dependencies=documented_key)
+    app.include_router(library_routes.router, dependencies=documented_key)
+    app.include_router(health_routes.router)
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> RedirectResponse:
+        return RedirectResponse("docs")
+
+    return app

@@ -1,0 +1,54 @@
+"""The calls that find, read and delete stored stories."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Response
+
+from storyreel.api.context import CurrentContext
+from storyreel.api.queries import ListQuery, StoryId
+from storyreel.api.schemas import Event, EventList, Story, StoryPage
+
+MAX_SQL_INTEGER = 2**31 - 1
+
+router = APIRouter(prefix="/v1", tags=["Library"])
+
+
+class JpegResponse(Response):
+    media_type = "image/jpeg"
+
+
+@router.get("/stories")
+def list_stories(context: CurrentContext, query: Annotated[ListQuery, Query()]) -> StoryPage:
+    """Newest first. A story must pass every filter that is given."""
+    page = context.library.find(query.filters(), query.limit, query.cursor)
+    return StoryPage(items=[Story.of(story) for story in page.stories], next_cursor=page.next_cursor)
+
+
+@router.get("/stories/{story_id}")
+def get_story(context: CurrentContext, story_id: StoryId) -> Story:
+    """The story, in whatever status it has."""
+    return Story.of(context.library.stories.get(story_id))
+
+
+@router.delete("/stories/{story_id}", status_code=204)
+def delete_story(context: CurrentContext, story_id: StoryId) -> None:
+    """Removes the story with its upload, thumbnails and vectors, and cancels it if it runs."""
+    context.library.delete(story_id)
+
+
+@router.get("/stories/{story_id}/thumbnails/{position}", response_class=JpegResponse)
+def get_thumbnail(
+    context: CurrentContext, story_id: StoryId, position: Annotated[int, Path(ge=0, le=MAX_SQL_INTEGER)]
+) -> JpegResponse:
+    """The picture that the sentence at this position was written from."""
+    jpeg = context.library.stories.thumbnail(story_id, position)
+    return JpegResponse(
+        jpeg, headers={"Cache-Control": "no-store", "Cross-Origin-Resource-Policy": "same-origin"}
+    )
+
+
+@router.get("/events")
+def list_events(context: CurrentContext) -> EventList:
+    """Every event type, with its count of stories."""
+    counts = context.library.events()
+    return EventList(items=[Event(event_type=name, count=count) for name, count in counts.items()])

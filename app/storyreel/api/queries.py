@@ -1,0 +1,99 @@
+"""The parameters that the API takes."""
+
+import re
+from datetime import UTC, date, datetime
+from typing import Annotated
+
+from fastapi import Depends, Path
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from storyreel.store.reader import no_such_story
+from storyreel.store.records import Filters, Status
+from storyreel_models.story import MAX_SENTENCES, WRITERS, Kind
+
+DEFAULT_WAIT_S = 120
+MAX_WAIT_S = 3600
+DEFAULT_PAGE_SIZE = 20
+MAX_PAGE_SIZE = 200
+MAX_TEXT_LENGTH = 200
+STORY_ID = re.compile(r"[0-9A-Z]{26}")
+
+
+def _as_label(text: str) -> str:
+    return "_".join(re.findall(r"[^\s\x00_-]+", text.lower()))
+
+
+def _as_utc(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError as error:
+        raise ValueError("the year is out of range") from error
+
+
+def _as_cursor(text: str) -> str:
+    if not STORY_ID.fullmatch(text):
+        raise ValueError("send the `next_cursor` of the page before")
+    return text
+
+
+async def _story_id(story_id: Annotated[str, Path(examples=["01JGK3W5Q8X2M7T9B4C6D1E0FH"])]) -> str:
+    if not STORY_ID.fullmatch(story_id):
+        raise no_such_story(story_id)
+    return story_id
+
+
+StoryId = Annotated[str, Depends(_story_id)]
+Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
+Label = Annotated[Text, AfterValidator(_as_label)]
+Instant = Annotated[datetime, AfterValidator(_as_utc)]
+AnyCase = BeforeValidator(str.lower)
+
+
+class Parameters(BaseModel):
+    # A misspelt filter that was ignored would return the wrong stories.
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class TellQuery(Parameters):
+    wait: float = Field(default=DEFAULT_WAIT_S, ge=0, le=MAX_WAIT_S)
+    """Seconds to hold the request for the story, once the upload is in. 0 answers at once."""
+
+
+def _writer_field(kind: Kind) -> str:
+    """Documented as a choice, but checked by `choose_options`, as for the command line."""
+    return Field(
+        default=WRITERS[kind][0].value,
+        description="How the sentences are made. `retrieve` is the fastest.",
+        json_schema_extra={"enum": list(WRITERS[kind])},
+    )
+
+
+class VideoQuery(TellQuery):
+    writer: str = _writer_field(Kind.VIDEO)
+    sentences: int | None = Field(default=None, ge=1, le=MAX_SENTENCES)
+    """About how many. By default the video decides."""
+
+
+class PhotosQuery(TellQuery):
+    writer: str = _writer_field(Kind.PHOTOS)
+
+
+class ListQuery(Parameters):
+    event_type: Label | None = Field(default=None, examples=["birthday"])
+    """One of /v1/events, in any letter case."""
+    activity: Label | None = None
+    kind: Annotated[Kind, AnyCase] | None = None
+    status: Annotated[Status, AnyCase] | None = None
+    q: Text | None = Field(default=None, examples=["garden cake"])
+    """Whole words that must all be in the title or the text, in any order and letter case."""
+    created_after: Instant | None = Field(default=None, examples=["2027-01-02T10:00:00Z"])
+    """Sent at or after this date or time, which is in UTC unless it says otherwise."""
+    created_before: Instant | None = None
+    captured_after: date | None = Field(default=None, examples=["2026-06-01"])
+    """Filmed on or after this day, by the camera's clock."""
+    captured_before: date | None = None
+    limit: int = Field(default=DEFAULT_PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
+    cursor: Annotated[str, AfterValidator(_as_cursor)] | None = None
+
+    def filters(self) -> Filters:
+        return Filters(**self.model_dump(exclude={"limit", "cursor"}))

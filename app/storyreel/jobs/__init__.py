@@ -1,0 +1,1 @@
+"""Stories being told: the durable queue, and the work on one story."""

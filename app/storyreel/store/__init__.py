@@ -1,0 +1,1 @@
+"""What is kept: stories in a database, and uploads in a folder."""

@@ -1,0 +1,162 @@
+"""Every change in a story's life, each as one transaction."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+from ulid import ULID
+
+from storyreel.store import tables
+from storyreel.store.database import erase_deleted_rows
+from storyreel.store.reader import load_files, no_such_story
+from storyreel.store.records import UNFINISHED, Failure, Job, Status, Submission
+from storyreel.store.words import searchable
+from storyreel_models.story import Kind, Options, Story, WriterName
+
+stories = tables.stories
+
+Enqueue = Callable[[sa.Connection, str, Kind], None]
+"""Queues the job with the given id, inside the given transaction."""
+
+
+class StoryLedger:
+    """A job's writes take effect only while its story is there and unfinished, so there is one outcome."""
+
+    def __init__(self, engine: sa.Engine, model_version: str, backbone_name: str) -> None:
+        self._engine = engine
+        self._model_version = model_version
+        self._backbone_name = backbone_name
+
+    def add(self, submission: Submission, enqueue: Enqueue) -> tuple[str, bool]:
+        """The story's id, and whether it was queued now rather than by an equal submission before."""
+        try:
+            return self._add(submission, enqueue)
+        except sa.exc.IntegrityError:
+            # An equal submission won the race, and can be found now.
+            return self._add(submission, enqueue)
+
+    def remove(self, story_id: str) -> None:
+        with self._engine.begin() as connection:
+            if not connection.execute(sa.delete(stories).where(stories.c.id == story_id)).rowcount:
+                raise no_such_story(story_id)
+        erase_deleted_rows(self._engine)
+
+    def begin(self, job_id: str) -> Job | None:
+        """Counts an attempt. None if there is nothing left to do."""
+        start = _change(job_id).values(status=Status.RUNNING, progress=0, attempts=stories.c.attempts + 1)
+        with self._engine.begin() as connection:
+            if (row := connection.execute(start.returning(stories)).first()) is None:
+                return None
+            files = tuple(load_files(connection, [row.id])[row.id])
+        options = Options(WriterName(row.writer), row.sentences_asked)
+        return Job(row.id, row.attempts, Submission(Kind(row.kind), options, row.media_folder, files))
+
+    def report(self, job_id: str, progress: float) -> bool:
+        """Whether the story is still wanted."""
+        with self._engine.begin() as connection:
+            return connection.execute(_change(job_id).values(progress=progress)).rowcount > 0
+
+    def put_back(self, job_id: str) -> None:
+        """Undoes `begin`, so that an orderly stop is not counted as a crash."""
+        undo = _change(job_id).values(status=Status.QUEUED, progress=0, attempts=stories.c.attempts - 1)
+        with self._engine.begin() as connection:
+            connection.execute(undo)
+
+    def fail(self, job_id: str, failure: Failure) -> None:
+        """The story also gives up its upload."""
+        outcome = _change(job_id).values(
+            status=Status.FAILED,
+            finished_at=datetime.now(UTC),
+            error_code=failure.code,
+            error_detail=failure.detail,
+            media_folder=None,
+        )
+        with self._engine.begin() as connection:
+            connection.execute(outcome)
+
+    def finish(self, job_id: str, story: Story) -> None:
+        offset = story.captured_at.utcoffset() if story.captured_at else None
+        outcome = _change(job_id).values(
+            status=Status.DONE,
+            progress=1,
+            finished_at=datetime.now(UTC),
+            model_version=self._model_version,
+            title=story.title,
+            event_type=story.event_type,
+            event_score=story.event_score,
+            activity=story.activity,
+            duration_s=story.duration_s,
+            captured_local=story.captured_at and story.captured_at.replace(tzinfo=None),
+            captured_offset_s=None if offset is None else round(offset.total_seconds()),
+            warnings=story.warnings,
+            words=searchable(f"{story.title} {story.text}"),
+        )
+        with self._engine.begin() as connection:
+            if story_id := connection.scalar(outcome.returning(stories.c.id)):
+                self._insert_told_parts(connection, story_id, story)
+
+    def _add(self, submission: Submission, enqueue: Enqueue) -> tuple[str, bool]:
+        fingerprint = self._fingerprint(submission)
+        equal = stories.c.fingerprint == fingerprint
+        with self._engine.begin() as connection:
+            # A failed story is tried again under its old id, so that links to it keep working.
+            failed = sa.delete(stories).where(equal, stories.c.status == Status.FAILED)
+            failed_id = connection.scalar(failed.returning(stories.c.id))
+            if twin_id := connection.scalar(sa.select(stories.c.id).where(equal)):
+                return twin_id, False
+            ulid = ULID.from_str(failed_id) if failed_id else ULID()
+            story_id, job_id = str(ulid), str(ULID())
+            connection.execute(
+                sa.insert(stories).values(
+                    id=story_id,
+                    created_at=ulid.datetime,
+                    kind=submission.kind,
+                    writer=submission.options.writer,
+                    sentences_asked=submission.options.sentences,
+                    model_version=self._model_version,
+                    fingerprint=fingerprint,
+                    media_folder=submission.media_folder,
+                    job_id=job_id,
+                    status=Status.QUEUED,
+                    progress=0,
+                    attempts=0,
+                    warnings=[],
+                )
+            )
+            _insert_in_order(connection, tables.files, story_id, map(asdict, submission.files))
+            enqueue(connection, job_id, submission.kind)
+        return story_id, True
+
+    def _fingerprint(self, submission: Submission) -> str:
+        options, hashes = submission.options, [file.sha256 for file in submission.files]
+        request = [submission.kind, options.writer, options.sentences, self._model_version, hashes]
+        return hashlib.sha256(json.dumps(request).encode()).hexdigest()
+
+    def _insert_told_parts(self, connection: sa.Connection, story_id: str, story: Story) -> None:
+        sentences = [asdict(sentence) for sentence in story.sentences]
+        thumbnails = [{"jpeg": sentence.pop("thumbnail_jpeg")} for sentence in sentences]
+        _insert_in_order(connection, tables.sentences, story_id, sentences)
+        _insert_in_order(connection, tables.thumbnails, story_id, thumbnails)
+        connection.execute(
+            sa.insert(tables.embeddings).values(
+                story_id=story_id,
+                backbone=self._backbone_name,
+                dimensions=story.embeddings.shape[1],
+                times_s=story.frame_times_s,
+                vectors=story.embeddings.astype("<f2").tobytes(),
+            )
+        )
+
+
+def _change(job_id: str) -> sa.Update:
+    return sa.update(stories).where(stories.c.job_id == job_id, stories.c.status.in_(UNFINISHED))
+
+
+def _insert_in_order(
+    connection: sa.Connection, table: sa.Table, story_id: str, rows: Iterable[Mapping[str, object]]
+) -> None:
+    placed = [{"story_id": story_id, "position": position, **row} for position, row in enumerate(rows)]
+    connection.execute(sa.insert(table), placed)

@@ -1,0 +1,120 @@
+"""The schema. Every change needs a migration, and must suit both SQLite and Postgres."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+
+class UtcDateTime(sa.TypeDecorator[datetime]):
+    """An instant. SQLite keeps no time zone, so both databases are given plain UTC."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+stories = sa.Table(
+    "stories",
+    metadata,
+    # A ULID, so that the order of ids is the order of creation.
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("created_at", UtcDateTime, nullable=False, index=True),
+    # What was asked. The fingerprint covers the files' bytes, the options and the model.
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("writer", sa.Text, nullable=False),
+    sa.Column("sentences_asked", sa.Integer),
+    sa.Column("model_version", sa.Text, nullable=False),
+    sa.Column("fingerprint", sa.Text, nullable=False, unique=True),
+    # Null when the upload is not kept.
+    sa.Column("media_folder", sa.Text, unique=True),
+    # The work. Only the job named here may write the outcome; trying again names a new one.
+    sa.Column("job_id", sa.Text, nullable=False, unique=True),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("progress", sa.Double, nullable=False),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("finished_at", UtcDateTime),
+    sa.Column("error_code", sa.Text),
+    sa.Column("error_detail", sa.Text),
+    # What was told.
+    sa.Column("title", sa.Text),
+    sa.Column("event_type", sa.Text),
+    sa.Column("event_score", sa.Double),
+    sa.Column("activity", sa.Text),
+    sa.Column("duration_s", sa.Double),
+    # The camera's own clock, and its offset from UTC where the file gives one.
+    sa.Column("captured_local", sa.DateTime, index=True),
+    sa.Column("captured_offset_s", sa.Integer),
+    sa.Column("warnings", sa.JSON, nullable=False),
+    # The title's and the sentences' words, case-folded, each between spaces.
+    sa.Column("words", sa.Text),
+    sa.Index(None, "event_type", "id"),
+    sa.Index(None, "activity", "id"),
+    sa.Index(None, "kind", "id"),
+    sa.Index(None, "status", "id"),
+)
+
+
+def _story_id() -> sa.Column[str]:
+    return sa.Column("story_id", sa.Text, sa.ForeignKey(stories.c.id, ondelete="CASCADE"), primary_key=True)
+
+
+def _position() -> sa.Column[int]:
+    return sa.Column("position", sa.Integer, primary_key=True)
+
+
+files = sa.Table(
+    "files",
+    metadata,
+    _story_id(),
+    _position(),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("size_bytes", sa.BigInteger, nullable=False),
+    sa.Column("sha256", sa.Text, nullable=False),
+)
+
+sentences = sa.Table(
+    "sentences",
+    metadata,
+    _story_id(),
+    _position(),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("evidence", sa.JSON, nullable=False),
+    sa.Column("start_s", sa.Double),
+    sa.Column("end_s", sa.Double),
+    sa.Column("photo_index", sa.Integer),
+)
+
+# In the database, so that a story appears and disappears whole. Apart, so that reading text stays quick.
+thumbnails = sa.Table(
+    "thumbnails",
+    metadata,
+    _story_id(),
+    _position(),
+    sa.Column("jpeg", sa.LargeBinary, nullable=False),
+)
+
+embeddings = sa.Table(
+    "embeddings",
+    metadata,
+    _story_id(),
+    sa.Column("backbone", sa.Text, nullable=False),
+    sa.Column("dimensions", sa.Integer, nullable=False),
+    # When each vector's frame is shown. Empty for photos, whose vectors are in the order of the files.
+    sa.Column("times_s", sa.JSON, nullable=False),
+    # (frames, dimensions) of little-endian float16, row by row.
+    sa.Column("vectors", sa.LargeBinary, nullable=False),
+)
