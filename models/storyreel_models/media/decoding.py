@@ -1,0 +1,142 @@
+"""Decoding the frames that are wanted, and as few others as possible."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, dropwhile
+
+import av
+from av.video.reformatter import VideoReformatter
+
+from storyreel_models.media.container import MAX_VIDEO_PIXELS, READ_ERRORS, Clock, Source, stamp
+from storyreel_models.media.picture import Picture
+from storyreel_models.media.rendering import render
+from storyreel_models.media.survey import Keyframe
+
+MAX_OVERRUN_S = 30.0
+"""How far past its last time a run looks for a frame that decodes."""
+
+_SAME_TIME_S = 0.002
+_RUN_UP_BYTES = 65_536
+_PIXEL_ASPECTS = (0.2, 5.0)
+
+Packets = Iterator["av.Packet[av.VideoStream]"]
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    time_s: float
+    picture: Picture
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Ascending times that are reached from one keyframe."""
+
+    keyframe: Keyframe
+    times_s: list[float]
+
+    @property
+    def is_keyframe_alone(self) -> bool:
+        return self.times_s == [self.keyframe.time_s]
+
+
+class Decoder:
+    """Serves one thread at a time."""
+
+    def __init__(self, source: Source, threads: int) -> None:
+        self._source = source
+        self._scaler = VideoReformatter()
+        self._codec = source.stream.codec_context
+        self._codec.thread_type = "AUTO"
+        self._codec.thread_count = threads
+        self._codec.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+        # The container's word on the pixels' shape overrides the codec's, which may change along the way.
+        stated = source.stream.sample_aspect_ratio
+        self._container_aspect = stated if stated != self._codec.sample_aspect_ratio else None
+
+    def frames(self, run: Run) -> Iterator[Frame]:
+        """The frame on show at each time, once each. Gives fewer, or none, where the file is damaged."""
+        with suppress(*READ_ERRORS):
+            alone = self._keyframe_alone(run.keyframe) if run.is_keyframe_alone else None
+            for frame in [alone] if alone else self._on_show(run):
+                aspect = float(self._container_aspect or self._codec.sample_aspect_ratio or 1)
+                if not _PIXEL_ASPECTS[0] <= aspect <= _PIXEL_ASPECTS[1]:
+                    aspect = 1
+                yield Frame(max(self._time_s(frame), 0), render(frame, aspect, self._scaler))
+
+    def _keyframe_alone(self, keyframe: Keyframe) -> av.VideoFrame | None:
+        """None if one packet is not a whole picture: a single field, or the start of a gradual refresh."""
+        packet = next(self._packets_from(keyframe), None)
+        self._codec.skip_frame = "DEFAULT"
+        frames = self._decode(packet) + self._decode(None)
+        return next((frame for frame in frames if frame.key_frame and not frame.interlaced_frame), None)
+
+    def _on_show(self, run: Run) -> Iterator[av.VideoFrame]:
+        served = 0
+        previous = given = None
+        for frame in self._decode_through(run):
+            passed = bisect_left(run.times_s, self._time_s(frame) - _SAME_TIME_S)
+            if passed > served:
+                served = passed
+                if (shown := previous or frame) is not given:
+                    yield (given := shown)
+                if served == len(run.times_s):
+                    return
+            previous = frame
+        if previous is not None and previous is not given:
+            yield previous
+
+    def _decode_through(self, run: Run) -> Iterator[av.VideoFrame]:
+        for packet in self._packets_from(run.keyframe):
+            time_s = self._time_s(packet)
+            # A frame that no other is built from is worth decoding only if it may be on show at a wanted time.
+            upcoming = bisect_left(run.times_s, time_s - _SAME_TIME_S)
+            length_s = max((packet.duration or 0) * self._source.tick_s, self._source.frame_s)
+            wanted = upcoming == len(run.times_s) or run.times_s[upcoming] < time_s + 2 * length_s
+            self._codec.skip_frame = "DEFAULT" if wanted else "NONREF"
+            yield from self._decode(packet)
+            if time_s > run.times_s[-1] + MAX_OVERRUN_S:
+                break
+        yield from self._decode(None)
+
+    def _decode(self, packet: "av.Packet[av.VideoStream] | None") -> list[av.VideoFrame]:
+        try:
+            return [frame for frame in self._codec.decode(packet) if frame.pts is not None]
+        except av.FFmpegError:
+            return []
+
+    def _time_s(self, timed: "av.VideoFrame | av.Packet[av.VideoStream]") -> float:
+        return (timed.pts or 0) * self._source.tick_s
+
+    def _packets_from(self, keyframe: Keyframe) -> Packets:
+        """With their stamps moved to the player's clock, which the decoder hands on to the frames."""
+        seek = self._seek_by_offset if self._source.is_broadcast else self._seek_by_time
+        clock = Clock(self._source, keyframe.time_s)
+        for packet in seek(keyframe):
+            packet.pts = round(clock.time_s(packet) / self._source.tick_s)
+            yield packet
+
+    def _seek_by_offset(self, keyframe: Keyframe) -> Packets:
+        # The parser needs a run-up to find where frames begin.
+        self._source.container.seek(
+            max(keyframe.offset_bytes - _RUN_UP_BYTES, 0), unsupported_byte_offset=True
+        )
+        return dropwhile(lambda packet: (packet.pos or 0) < keyframe.offset_bytes, self._source.packets())
+
+    def _seek_by_time(self, keyframe: Keyframe) -> Packets:
+        """A seek can land early, or late: then it is tried again from further back."""
+
+        def is_early(packet: "av.Packet[av.VideoStream]") -> bool:
+            reached = packet.is_keyframe and (stamp(packet) or 0) >= keyframe.stamp
+            return not reached and packet.pos != keyframe.offset_bytes
+
+        for back_s in (0, 2, MAX_OVERRUN_S):
+            ticks = keyframe.stamp - round(back_s / self._source.tick_s)
+            self._source.container.seek(ticks, stream=self._source.stream)
+            packets = dropwhile(is_early, self._source.packets())
+            first = next(packets, None)
+            if first and (first.pos == keyframe.offset_bytes or stamp(first) == keyframe.stamp):
+                break
+        return chain([first] if first else [], packets)
