@@ -23,6 +23,11 @@ def ignore_progress(fraction: float) -> None:
     """A `Progress` for callers that do not watch."""
 
 
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """The `Progress` of a step that takes the whole from `start` to `end`."""
+    return lambda fraction: progress(start + (end - start) * fraction)
+
+
 class Kind(StrEnum):
     VIDEO = "video"
     PHOTOS = "photos"

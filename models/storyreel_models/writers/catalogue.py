@@ -1,0 +1,21 @@
+"""Loads the writers by name."""
+
+from collections.abc import Collection
+
+from storyreel_models.bundle import Bundle
+from storyreel_models.story import Kind, WriterName
+from storyreel_models.writers.evidence import EvidenceWriter
+from storyreel_models.writers.moment import Writer
+from storyreel_models.writers.retrieve import RetrievePhotoWriter, RetrieveVideoWriter
+
+
+def load_writers(bundle: Bundle, names: Collection[WriterName]) -> dict[tuple[Kind, WriterName], Writer]:
+    writers: dict[tuple[Kind, WriterName], Writer] = {
+        (Kind.VIDEO, WriterName.RETRIEVE): RetrieveVideoWriter(),
+        (Kind.PHOTOS, WriterName.RETRIEVE): RetrievePhotoWriter(),
+    }
+    if WriterName.EVIDENCE in names:
+        writers[Kind.VIDEO, WriterName.EVIDENCE] = writers[Kind.PHOTOS, WriterName.EVIDENCE] = (
+            EvidenceWriter()
+        )
+    return writers
