@@ -9,8 +9,8 @@ from storyreel.settings import Settings
 
 def required_key(settings: Settings, address: str) -> str | None:
     """Only a server on loopback may go without. Any other makes a key once, prints it, and keeps it."""
-    if settings.api_key:
-        return settings.api_key.get_secret_value().strip()
+    if settings.api_key and (key := settings.api_key.get_secret_value().strip()):
+        return key
     if ip_address(address).is_loopback:
         return None
     path = settings.data_dir / "api-key"

@@ -79,9 +79,8 @@ def tell(
 @app.command()
 def fetch_models() -> None:
     """Download and prepare everything needed to run offline."""
-    from storyreel_models.storyteller import Storyteller
-
     from storyreel.settings import read_settings
+    from storyreel_models.storyteller import Storyteller
 
     with _plain_errors():
         Storyteller.load(read_settings().weights_dir)

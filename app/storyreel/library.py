@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -54,9 +54,10 @@ class Library:
 
     def delete(self, story_id: str) -> None:
         """A job at work on the story finds it gone when it next reports progress, and stops."""
-        folder = self.stories.media_folder(story_id)
-        with self.media.changing_owner(folder) if folder else nullcontext():
-            self.ledger.remove(story_id)
+        # The folder is marked before the removal commits, and settled after.
+        with ExitStack() as after_commit, self.ledger.removing(story_id) as folder:
+            if folder:
+                after_commit.enter_context(self.media.changing_owner(folder))
 
     def find(self, filters: Filters, limit: int, cursor: str | None) -> Page:
         wanted = filters.event_type

@@ -71,8 +71,9 @@ def test_without_a_key_the_servers_own_pages_are_served(client, host):
     assert client.get("/v1/stories", headers=headers).status_code == 200
 
 
-def test_beyond_loopback_a_key_is_made_kept_private_and_printed_once(tmp_path, capsys):
-    settings = Settings(data_dir=tmp_path, api_key=None)
+@pytest.mark.parametrize("unset", [None, " "])
+def test_beyond_loopback_a_key_is_made_kept_private_and_printed_once(tmp_path, capsys, unset):
+    settings = Settings(data_dir=tmp_path, api_key=unset)
     assert required_key(settings, "127.0.0.1") is required_key(settings, "::1") is None
 
     key = required_key(settings, "0.0.0.0")

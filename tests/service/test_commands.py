@@ -6,11 +6,11 @@ import subprocess
 import sys
 
 import pytest
-from benchmarks.server_process import STORYREEL
-from storyreel_models.storyteller import Storyteller
 from typer.testing import CliRunner
 
+from benchmarks.server_process import STORYREEL
 from storyreel.cli import app
+from storyreel_models.storyteller import Storyteller
 
 
 def run(*arguments, **settings):
@@ -58,7 +58,10 @@ def test_tell_refuses_a_sentence_count_for_photos(run_loaded, photos):
     assert (result.exit_code, "one sentence each" in result.stderr) == (1, True)
 
 
-@pytest.mark.parametrize(("name", "value"), [("max_upload_bytes", "lots"), ("database_url", "no url")])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("max_upload_bytes", "lots"), ("database_url", "no url"), ("database_url", "sqlite://")],
+)
 def test_serve_names_a_bad_setting(tmp_path, name, value):
     result = run("serve", "--port", 0, data_dir=tmp_path, **{name: value})
     assert result.returncode == 1

@@ -1,5 +1,6 @@
 import av
 import pytest
+
 from benchmarks.reference_video import build_reference_video
 
 

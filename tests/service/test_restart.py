@@ -1,6 +1,5 @@
 import signal
 
-from benchmarks.server_process import server_process
 from service_support import (
     PATIENCE_S,
     eventually,
@@ -12,6 +11,7 @@ from service_support import (
     story_when,
 )
 
+from benchmarks.server_process import server_process
 from storyreel.api.uploads import BATCH_BYTES
 
 

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from PIL import Image
 from service_support import (
     eventually,
+    half_sent_upload,
     listed,
     media_entries,
     media_files,
@@ -174,14 +175,19 @@ def test_deleting_cancels_a_run_and_a_queued_story_and_answers_who_waits(
     assert [run["story"] is not None for run in stage.runs] == [False, True]
 
 
-def test_a_stopping_server_answers_who_waits_and_takes_no_upload(client, serving, short_video, stage):
+def test_a_stopping_server_answers_who_waits_and_who_uploads(client, serving, short_video, stage, data_dir):
     stage.curtain_up.clear()
     stopping = threading.Event()
-    with serving(stopping=stopping) as other, ThreadPoolExecutor(1) as pool:
+    with (
+        serving(stopping=stopping) as other,
+        ThreadPoolExecutor(1) as pool,
+        half_sent_upload(other) as upload,
+    ):
         waiting = pool.submit(post_video, other, short_video, wait=3600)
         eventually(lambda: stage.runs)
 
         stopping.set()
 
         assert waiting.result().status_code == 202
-        problem(post_video(other, short_video), 503, "unavailable")
+        assert upload.recv(100).startswith(b"HTTP/1.1 503")
+    assert len(media_files(data_dir)) == 1

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import threading
 from collections.abc import AsyncIterator
 from contextlib import closing
 from typing import Any
@@ -29,6 +30,7 @@ from storyreel_models.story import MAX_PHOTOS, Kind, Options
 FIELDS = {Kind.VIDEO: "file", Kind.PHOTOS: "files"}
 BATCH_BYTES = 2 * 2**20
 MAX_SILENCE_S = 60
+NOTICE_STOP_WITHIN_S = 0.25
 
 
 async def submit_upload(request: Request, context: Context, kind: Kind, options: Options) -> tuple[str, bool]:
@@ -40,7 +42,7 @@ async def submit_upload(request: Request, context: Context, kind: Kind, options:
             with closing(
                 FormReader(request.headers.get("content-type"), kind, library.media, folder)
             ) as form:
-                await _feed(form, _batches(request, context))
+                await _feed(form, _batches(request, context.max_upload_bytes), context.stopping)
             return await run_in_threadpool(library.submit, Submission(kind, options, folder, form.files()))
     except FormParserError as error:
         raise BadUploadError(f"The multipart body is malformed: {error}. {_how_to_send(kind)}") from error
@@ -132,27 +134,33 @@ class FormReader:
         self._is_complete = True
 
 
-async def _feed(form: FormReader, batches: AsyncIterator[bytes]) -> None:
+async def _feed(form: FormReader, batches: AsyncIterator[bytes], stopping: threading.Event) -> None:
     """A thread hashes and writes one batch while the event loop receives the next."""
     upcoming = asyncio.ensure_future(anext(batches, b""))
     try:
-        while batch := await upcoming:
+        while batch := await _unless_stopping(upcoming, stopping):
             upcoming = asyncio.ensure_future(anext(batches, b""))
             await run_in_threadpool(form.write, batch)
     finally:
         upcoming.cancel()
 
 
-async def _batches(request: Request, context: Context) -> AsyncIterator[bytes]:
+async def _unless_stopping(batch: asyncio.Future[bytes], stopping: threading.Event) -> bytes:
+    while not stopping.is_set():
+        await asyncio.wait([batch], timeout=NOTICE_STOP_WITHIN_S)
+        if batch.done():
+            return batch.result()
+    raise UnavailableError("The server is stopping. Send the upload again when it is back.")
+
+
+async def _batches(request: Request, limit_bytes: int) -> AsyncIterator[bytes]:
     chunks: list[bytes] = []
     received_bytes = batched_bytes = 0
     stream = request.stream()
     while chunk := await _next_chunk(stream):
-        if context.stopping.is_set():
-            raise UnavailableError("The server is stopping. Send the upload again when it is back.")
         chunks.append(chunk)
         received_bytes += len(chunk)
-        _check_size(received_bytes, context.max_upload_bytes)
+        _check_size(received_bytes, limit_bytes)
         if received_bytes - batched_bytes >= BATCH_BYTES:
             yield b"".join(chunks)
             chunks, batched_bytes = [], received_bytes

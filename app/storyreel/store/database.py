@@ -31,6 +31,10 @@ def open_database(url: str | sa.URL) -> sa.Engine:
         # Parameters are people's stories and file names, which do not belong in a log.
         engine = sa.create_engine(url, pool_size=POOL_SIZE, pool_pre_ping=True, hide_parameters=True)
         if engine.name == "sqlite":
+            if engine.url.database in (None, "", ":memory:"):
+                raise StartupError(
+                    "A database in memory would lose stories. Name a file in STORYREEL_DATABASE_URL."
+                )
             sa.event.listen(engine, "connect", _configure_sqlite)
         _migrate(engine)
     except (sa.exc.SQLAlchemyError, ImportError) as error:

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
 
@@ -38,10 +39,14 @@ class StoryLedger:
             # An equal submission won the race, and can be found now.
             return self._add(submission, enqueue)
 
-    def remove(self, story_id: str) -> None:
+    @contextmanager
+    def removing(self, story_id: str) -> Iterator[str | None]:
+        """Gives the story's media folder, and commits the removal when the block ends."""
+        removal = sa.delete(stories).where(stories.c.id == story_id).returning(stories.c.media_folder)
         with self._engine.begin() as connection:
-            if not connection.execute(sa.delete(stories).where(stories.c.id == story_id)).rowcount:
+            if (row := connection.execute(removal).first()) is None:
                 raise no_such_story(story_id)
+            yield row.media_folder
         erase_deleted_rows(self._engine)
 
     def begin(self, job_id: str) -> Job | None:

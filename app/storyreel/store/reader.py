@@ -63,10 +63,6 @@ class StoryReader:
     def is_unfinished(self, story_id: str) -> bool:
         return self._scalar(sa.select(stories.c.status).where(stories.c.id == story_id)) in UNFINISHED
 
-    def media_folder(self, story_id: str) -> str | None:
-        folder: str | None = self._scalar(sa.select(stories.c.media_folder).where(stories.c.id == story_id))
-        return folder
-
     def owns_media(self, folder: str) -> bool:
         return self._scalar(sa.select(stories.c.id).where(stories.c.media_folder == folder)) is not None
 
