@@ -42,7 +42,7 @@ def _peak_nits(image: Image.Image, transfer: int) -> float:
 
     Measured, since files seldom state their peak, and many hold ordinary footage that never passes 100 nits.
     """
-    nits = _nits(np.asarray(image.resize((64, 64), Image.Resampling.NEAREST)) / 255, transfer)
+    nits = _nits(np.asarray(image.resize((64, 64), Image.Resampling.BOX)) / 255, transfer)
     peak = max(float(np.percentile(nits.max(axis=-1), 99)), SDR_WHITE_NITS)
     return float(SDR_WHITE_NITS * 2 ** (round(2 * np.log2(peak / SDR_WHITE_NITS)) / 2))
 
@@ -76,7 +76,7 @@ def _nits(signal: Colours, transfer: int) -> Colours:
 
 
 def _roll_off(light: Colours, peak: float) -> Colours:
-    """Brings `peak` down to 1 along Reinhard's curve. A colour's three values shrink together, to keep its hue."""
+    """Brings `peak` down to 1 on Reinhard's curve. Red, green and blue shrink alike, to keep the hue."""
     brightest = np.maximum(light.max(axis=-1, keepdims=True), KNEE)
     over, most = (brightest - KNEE) / (1 - KNEE), (peak - KNEE) / (1 - KNEE)
     squeezed = KNEE + (1 - KNEE) * over * (1 + over / most**2) / (1 + over)

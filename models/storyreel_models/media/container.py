@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
+from typing import cast
 
 import av
 from av.container import InputContainer
 from av.format import Flags
-from av.stream import Discard, Disposition
+from av.stream import Disposition
 
 from storyreel_models.errors import MediaLimitError, UnreadableMediaError
 from storyreel_models.story import MediaFile
@@ -36,16 +37,22 @@ class Source:
         self.stream = stream
         self.tick_s = float(stream.time_base or 1 / av.time_base)
         self.frame_s = float(1 / (stream.guessed_rate or 25))
-        self.is_broadcast = bool(
-            container.format.flags & (Flags.ts_discont.value | Flags.no_timestamps.value)
-        )
+        self.is_broadcast = bool(Flags(container.format.flags) & (Flags.ts_discont | Flags.no_timestamps))
         """MPEG-TS and its kin have no index, and a clock that may jump, wrap or be missing."""
         self.origin_s = (container.start_time or 0) / av.time_base
+        self.reached_s = 0.0
+        """The latest time in any stream that `packets` has passed: sound may go on after the picture."""
 
     def packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
         """From the present position to the end, or to where the file can no longer be read."""
         with suppress(*READ_ERRORS):
-            yield from (packet for packet in self.container.demux(self.stream) if packet.size)
+            for packet in self.container.demux():
+                if packet.pts is not None:
+                    self.reached_s = max(
+                        self.reached_s, packet.pts * float(packet.time_base or 0) - self.origin_s
+                    )
+                if packet.size and packet.stream_index == self.stream.index:
+                    yield cast("av.Packet[av.VideoStream]", packet)
 
 
 class Clock:
@@ -63,7 +70,7 @@ class Clock:
             if self._offset_s is None or self._has_jumped(stamp_s + self._offset_s - time_s, packet):
                 self._offset_s = time_s - stamp_s
             time_s = stamp_s + self._offset_s
-        self._expected_s = time_s + self.length_s(packet)
+        self._expected_s = max(self._expected_s, time_s + self.length_s(packet))
         return time_s
 
     def length_s(self, packet: "av.Packet[av.VideoStream]") -> float:
@@ -115,7 +122,4 @@ def _main_stream(container: InputContainer, name: str) -> av.VideoStream:
             f"{name} is {main.width} by {main.height} pixels, and the limit is "
             f"{MAX_VIDEO_PIXELS // 10**6} megapixels (8K). Send a smaller copy."
         )
-    for stream in container.streams:
-        if stream.index != main.index:
-            stream.discard = Discard.all
     return main

@@ -1,12 +1,13 @@
 """Decoding the frames that are wanted, and as few others as possible."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, islice
 
 import av
+from av.stream import Discard
 from av.video.reformatter import VideoReformatter
 
 from storyreel_models.media.container import MAX_VIDEO_PIXELS, READ_ERRORS, Clock, Source, stamp
@@ -19,7 +20,7 @@ MAX_OVERRUN_S = 30.0
 
 _SAME_TIME_S = 0.002
 _RUN_UP_BYTES = 65_536
-_PIXEL_ASPECTS = (0.2, 5.0)
+_MAX_PIXEL_ASPECT = 5
 
 Packets = Iterator["av.Packet[av.VideoStream]"]
 
@@ -43,10 +44,13 @@ class Run:
 
 
 class Decoder:
-    """Serves one thread at a time."""
+    """Serves one thread at a time. `on_damage` is told each second of the video at which decoding fails."""
 
-    def __init__(self, source: Source, threads: int) -> None:
+    def __init__(self, source: Source, threads: int, on_damage: Callable[[int], None]) -> None:
         self._source = source
+        self._on_damage = on_damage
+        for stream in source.container.streams:
+            stream.discard = Discard.default if stream.index == source.stream.index else Discard.all
         self._scaler = VideoReformatter()
         self._codec = source.stream.codec_context
         self._codec.thread_type = "AUTO"
@@ -58,20 +62,26 @@ class Decoder:
 
     def frames(self, run: Run) -> Iterator[Frame]:
         """The frame on show at each time, once each. Gives fewer, or none, where the file is damaged."""
-        with suppress(*READ_ERRORS):
+        try:
             alone = self._keyframe_alone(run.keyframe) if run.is_keyframe_alone else None
             for frame in [alone] if alone else self._on_show(run):
-                aspect = float(self._container_aspect or self._codec.sample_aspect_ratio or 1)
-                if not _PIXEL_ASPECTS[0] <= aspect <= _PIXEL_ASPECTS[1]:
-                    aspect = 1
-                yield Frame(max(self._time_s(frame), 0), render(frame, aspect, self._scaler))
+                yield Frame(max(self._time_s(frame), 0), render(frame, self._pixel_aspect(), self._scaler))
+        except READ_ERRORS:
+            self._report_damage(run.times_s[0])
+
+    def _pixel_aspect(self) -> float:
+        aspect = float(self._container_aspect or self._codec.sample_aspect_ratio or 1)
+        return aspect if 1 / _MAX_PIXEL_ASPECT <= aspect <= _MAX_PIXEL_ASPECT else 1
 
     def _keyframe_alone(self, keyframe: Keyframe) -> av.VideoFrame | None:
         """None if one packet is not a whole picture: a single field, or the start of a gradual refresh."""
-        packet = next(self._packets_from(keyframe), None)
         self._codec.skip_frame = "DEFAULT"
-        frames = self._decode(packet) + self._decode(None)
-        return next((frame for frame in frames if frame.key_frame and not frame.interlaced_frame), None)
+        with suppress(av.FFmpegError):
+            for packet in islice(self._packets_from(keyframe), 1):
+                for frame in self._codec.decode(packet) + self._codec.decode(None):
+                    if frame.key_frame and not (frame.interlaced_frame or frame.is_corrupt):
+                        return frame
+        return None
 
     def _on_show(self, run: Run) -> Iterator[av.VideoFrame]:
         served = 0
@@ -89,23 +99,33 @@ class Decoder:
             yield previous
 
     def _decode_through(self, run: Run) -> Iterator[av.VideoFrame]:
+        time_s = latest_s = run.keyframe.time_s
         for packet in self._packets_from(run.keyframe):
             time_s = self._time_s(packet)
-            # A frame that no other is built from is worth decoding only if it may be on show at a wanted time.
+            latest_s = max(latest_s, time_s)
+            # A frame that no other is built from is skipped if a later one is shown by the next wanted time.
             upcoming = bisect_left(run.times_s, time_s - _SAME_TIME_S)
-            length_s = max((packet.duration or 0) * self._source.tick_s, self._source.frame_s)
-            wanted = upcoming == len(run.times_s) or run.times_s[upcoming] < time_s + 2 * length_s
-            self._codec.skip_frame = "DEFAULT" if wanted else "NONREF"
-            yield from self._decode(packet)
+            replaced = upcoming < len(run.times_s) and time_s < latest_s <= run.times_s[upcoming]
+            self._codec.skip_frame = "NONREF" if replaced else "DEFAULT"
+            yield from self._decode(packet, time_s)
             if time_s > run.times_s[-1] + MAX_OVERRUN_S:
                 break
-        yield from self._decode(None)
+        yield from self._decode(None, time_s)
 
-    def _decode(self, packet: "av.Packet[av.VideoStream] | None") -> list[av.VideoFrame]:
+    def _decode(self, packet: "av.Packet[av.VideoStream] | None", time_s: float) -> list[av.VideoFrame]:
         try:
-            return [frame for frame in self._codec.decode(packet) if frame.pts is not None]
+            frames = self._codec.decode(packet)
         except av.FFmpegError:
+            self._report_damage(time_s)
             return []
+        if any(frame.is_corrupt for frame in frames):
+            self._report_damage(time_s)
+        return [frame for frame in frames if frame.pts is not None]
+
+    def _report_damage(self, time_s: float) -> None:
+        # A recording started mid-stream begins with frames that cannot be decoded, yet is not damaged.
+        if time_s >= 1:
+            self._on_damage(int(time_s))
 
     def _time_s(self, timed: "av.VideoFrame | av.Packet[av.VideoStream]") -> float:
         return (timed.pts or 0) * self._source.tick_s

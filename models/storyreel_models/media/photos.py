@@ -44,7 +44,7 @@ def is_photo(file: MediaFile) -> bool:
 
 
 def check_photo(file: MediaFile) -> None:
-    """Refuses what the header shows to be no photo, or too large. Only `read_photo` finds damage further in."""
+    """Refuses what the header shows to be no photo, or too large. `read_photo` finds damage further in."""
     with _opened(file):
         pass
 
@@ -53,8 +53,12 @@ def read_photo(file: MediaFile) -> Photo:
     with _opened(file) as image:
         image.draft(None, fitted_size(*image.size))
         image.load()
-        captured_at = photo_capture_time(image.getexif())
-        ImageOps.exif_transpose(image, in_place=True)
+        captured_at = None
+        with suppress(
+            Exception
+        ):  # Broken tags fail in many ways, and none is a reason to refuse the picture.
+            ImageOps.exif_transpose(image, in_place=True)
+            captured_at = photo_capture_time(image.getexif())
         small = _plain(image).resize(fitted_size(*image.size), Image.Resampling.BICUBIC, reducing_gap=3)
         return Photo(Picture.from_image(_on_white(_in_srgb(small, image, file), small)), captured_at)
 

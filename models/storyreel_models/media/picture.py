@@ -25,7 +25,8 @@ class Picture:
     @classmethod
     def from_image(cls, image: Image.Image) -> Picture:
         """`image` is already upright, opaque and in sRGB."""
-        fitted = image.convert("RGB").resize(fitted_size(*image.size), Image.Resampling.BICUBIC)
+        rgb = image if image.mode == "RGB" else image.convert("RGB")
+        fitted = rgb.resize(fitted_size(*image.size), Image.Resampling.BICUBIC)
         fitted.info = {}  # Pillow would copy a comment from here into the JPEG.
         jpeg = BytesIO()
         fitted.save(jpeg, "JPEG", quality=JPEG_QUALITY)

@@ -6,14 +6,17 @@ import av
 import numpy as np
 from av.filter import Graph
 from av.sidedata.sidedata import Type
-from av.video.reformatter import Colorspace, VideoReformatter
+from av.video.reformatter import ColorPrimaries, Colorspace, Interpolation, VideoReformatter
 from PIL import Image
 
 from storyreel_models.media.colour import to_srgb
 from storyreel_models.media.picture import Picture, fitted_size
 
-_UNSPECIFIED_MATRIX = 2
+# H.273 codes. libswscale refuses the rest, which in people's files are wrong tags rather than exotic colour.
+_KNOWN_MATRICES = (1, 4, 5, 6, 7, 9)
 _MAX_SD_HEIGHT = 576
+# The quicker conversion comes out a level or two dark, which an HDR curve magnifies.
+_EXACT = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT
 
 # By the signs of a display matrix's upper left 2x2. `frame.rotation` cannot tell a mirror from a turn.
 _TURNS = {
@@ -29,20 +32,27 @@ _TURNS = {
 
 def render(frame: av.VideoFrame, pixel_aspect: float, scaler: VideoReformatter) -> Picture:
     width, height = fitted_size(frame.width * pixel_aspect, frame.height)
-    # Players take untagged HD to be BT.709; libswscale would take it to be BT.601.
-    untagged_hd = frame.colorspace == _UNSPECIFIED_MATRIX and min(frame.width, frame.height) > _MAX_SD_HEIGHT
     scaled = scaler.reformat(
         _top_field(frame) if frame.interlaced_frame else frame,
         width,
         height,
         "rgb24",
-        src_colorspace=Colorspace.ITU709 if untagged_hd else None,
-        interpolation="BILINEAR",
+        src_colorspace=None if frame.colorspace in _KNOWN_MATRICES else _guessed_matrix(frame),
+        interpolation=_EXACT if frame.format.components[0].bits > 8 else Interpolation.BILINEAR,
         threads=1,
     )
-    image = to_srgb(Image.fromarray(scaled.to_ndarray()), frame.color_primaries, frame.color_trc)
+    plane = scaled.planes[0]
+    image = Image.frombytes("RGB", (width, height), memoryview(plane), "raw", "RGB", plane.line_size)
+    image = to_srgb(image, frame.color_primaries, frame.color_trc)
     turn = _turn(frame)
     return Picture.from_image(image if turn is None else image.transpose(turn))
+
+
+def _guessed_matrix(frame: av.VideoFrame) -> Colorspace:
+    """As players guess it. libswscale would take even HD to be BT.601."""
+    if frame.color_primaries == ColorPrimaries.BT2020:
+        return Colorspace.BT2020
+    return Colorspace.ITU709 if min(frame.width, frame.height) > _MAX_SD_HEIGHT else Colorspace.ITU601
 
 
 def _top_field(frame: av.VideoFrame) -> av.VideoFrame:

@@ -61,7 +61,7 @@ def sample_frames(video: Video, progress: Progress = ignore_progress) -> list[Fr
     visible = [each for each in seen if not each.looks.is_blank]
     if not visible:
         raise NothingVisibleError(
-            f"Nothing can be seen in {video.name}: its picture is black or blank. Check that it is the right file."
+            f"Nothing can be seen in {video.name}: it is black or blank. Check that it is the right file."
         )
     max_gap_s = MAX_GAP_STEPS * video.duration_s / budget
     kept = _thinned(_distinct(_sharp(visible, max_gap_s)), budget, max_gap_s)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 import av
@@ -13,9 +14,10 @@ from storyreel_models.media.container import READ_ERRORS, Clock, Source, stamp
 
 MAX_DURATION_S = 12 * 3600
 
-# Where every frame is a keyframe, the list is thinned: to ten a second at first, and to about 7,000 in 12 hours.
+# Where every frame is a keyframe, the list is thinned: ten a second at first, about 7,000 in 12 hours.
 _MIN_SPACING_S = 0.1
 _MIN_SPACING_SHARE = 0.001
+_MAX_REORDERED = 16
 
 
 class Keyframe(NamedTuple):
@@ -69,7 +71,9 @@ def survey(source: Source, name: str) -> Survey:
         raise no_frames(name)
     stated_s = 0 if source.is_broadcast else _stated_s(source)
     # Some containers count their length from zero, even when their clock starts late.
-    cut_off = stated_s - max(source.origin_s, 0) - duration_s > max(1.0, 3 * source.frame_s)
+    cut_off = stated_s - max(source.origin_s, 0) - max(duration_s, source.reached_s) > max(
+        1.0, 3 * source.frame_s
+    )
     return Survey(keyframes, duration_s, stated_s if cut_off else None)
 
 
@@ -90,9 +94,6 @@ def _stated_s(source: Source) -> float:
         return stream.frames * source.tick_s
     if stream.duration:
         return stream.duration * source.tick_s
-    with suppress(ValueError):  # Matroska's own figure includes sound that goes on after the picture.
-        hours, minutes, seconds = stream.metadata.get("DURATION", "").split(":")
-        return int(hours) * 3600 + int(minutes) * 60 + int(seconds.partition(".")[0])
     return (container.duration or 0) / av.time_base
 
 
@@ -110,17 +111,21 @@ def _index_entries(source: Source) -> Iterator[_Entry]:
     first = next(source.packets(), None)
     if first is None:
         return
-    # The index has decoding times. Reordering shows every frame later by about as much as the first.
-    delay = (stamp(first) or 0) - source.stream.index_entries[0].timestamp
-    last_s = Clock(source, 0).length_s(first)
+    # The index has decoding times, which reordering puts a few frames ahead of the times shown.
+    entries = source.stream.index_entries
+    delay = sum(entry.timestamp < (stamp(first) or 0) for entry in islice(entries, _MAX_REORDERED))
+    frame_ticks = round(source.frame_s / source.tick_s)
+    beyond = count(entries[len(entries) - 1].timestamp + frame_ticks, frame_ticks)
+    shown = islice(chain((entry.timestamp for entry in entries), beyond), delay, None)
     file_bytes = source.container.size or 0
-    for entry in source.stream.index_entries:
+    for entry, ticks in zip(entries, shown, strict=False):
         if entry.pos + entry.size > file_bytes:
             return
-        ticks = entry.timestamp + delay
         time_s = ticks * source.tick_s - source.origin_s
         keyframe = Keyframe(time_s, ticks, entry.pos, entry.size) if entry.is_keyframe else None
-        yield _Entry(0 if entry.is_discard else time_s + last_s, keyframe)
+        yield _Entry(0 if entry.is_discard else time_s + source.frame_s, keyframe)
+    # Nothing is missing, so the header is right about how long the last frame stays.
+    yield _Entry((source.stream.start_time or 0) * source.tick_s - source.origin_s + _stated_s(source), None)
 
 
 def _read_entries(source: Source) -> Iterator[_Entry]:

@@ -4,7 +4,7 @@ import math
 import os
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cached_property
@@ -17,6 +17,7 @@ from storyreel_models.media.container import open_source
 from storyreel_models.media.decoding import Decoder, Frame, Run
 from storyreel_models.media.photos import is_photo
 from storyreel_models.media.survey import Keyframe, Survey, check_duration, no_frames, survey
+from storyreel_models.media.timecode import timecode
 from storyreel_models.story import MediaFile
 
 __all__ = ["Frame", "Video"]
@@ -26,8 +27,6 @@ MAX_SNAP_S = 0.5
 """A keyframe this near to a wanted time stands in for it."""
 MAX_BUFFERED_RUN = 16
 """Runs of more frames are not decoded side by side, since each would wait in memory for its turn."""
-
-_Results = Generator[tuple[Run, Iterable[Frame]], None, None]
 
 
 class Video:
@@ -43,7 +42,7 @@ class Video:
         self.name = file.name
         self._readings = ExitStack()
         self._has_frames = False
-        self._lost_times_s: set[float] = set()
+        self._damaged_s: set[int] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -67,34 +66,30 @@ class Video:
         warnings = []
         if promised_s := self._survey.promised_s:
             warnings.append(
-                f"{self.name} seems to be cut off: only the first {_clock(self.duration_s)} "
-                f"of {_clock(promised_s)} could be read."
+                f"{self.name} seems to be cut off: only the first {timecode(self.duration_s)} "
+                f"of {timecode(promised_s)} could be read."
             )
-        if lost := self._lost_times_s:
-            first, last = _clock(min(lost)), _clock(max(lost))
+        if self._damaged_s:
+            first, last = timecode(min(self._damaged_s)), timecode(max(self._damaged_s))
             where = f"at {first}" if first == last else f"between {first} and {last}"
             warnings.append(f"{self.name} is damaged {where}. What could not be read there is left out.")
         return tuple(warnings)
 
     def frames_at(self, times_s: Sequence[float]) -> Iterator[Frame]:
-        """The frames on show at, or within half a second of, these ascending times.
+        """The frame on show at each of these ascending times, or a keyframe within half a second of it.
 
-        Times strictly ascend, so there are fewer frames than times where two times share a frame,
-        or where the file is damaged.
+        No frame is given twice, so there may be fewer frames than times. Where a time cannot be decoded,
+        the next frame that can stands in.
         """
         runs = _plan(times_s, self.keyframes)
         threads = min(os.cpu_count() or 1, MAX_THREADS)
         apart = len(runs) >= 2 * threads and all(len(run.times_s) <= MAX_BUFFERED_RUN for run in runs)
-        results = (self._side_by_side if apart else self._one_by_one)(runs, threads)
+        frames = (self._side_by_side if apart else self._one_by_one)(runs, threads)
         latest_s = -math.inf
-        for run, frames in self._readings.enter_context(closing(results)):
-            lost = run.times_s
-            for frame in frames:
-                self._has_frames, lost = True, []
-                if frame.time_s > latest_s:
-                    latest_s = frame.time_s
-                    yield frame
-            self._lost_times_s.update(lost)
+        for frame in self._readings.enter_context(closing(frames)):
+            if frame.time_s > latest_s:
+                self._has_frames, latest_s = True, frame.time_s
+                yield frame
         if runs and not self._has_frames:
             raise no_frames(self.name)
 
@@ -103,35 +98,36 @@ class Video:
         with open_source(self._file) as source:
             return survey(source, self.name)
 
-    def _one_by_one(self, runs: list[Run], threads: int) -> _Results:
+    def _one_by_one(self, runs: list[Run], threads: int) -> Generator[Frame, None, None]:
         """One decoder with several threads: best for long runs."""
         with open_source(self._file) as source:
-            decoder = Decoder(source, threads)
+            decoder = Decoder(source, threads, self._damaged_s.add)
             for run in runs:
-                yield run, decoder.frames(run)
+                yield from decoder.frames(run)
 
-    def _side_by_side(self, runs: list[Run], threads: int) -> _Results:
-        """A decoder for each thread: best for many short runs, as a lone keyframe keeps only one thread busy."""
+    def _side_by_side(self, runs: list[Run], threads: int) -> Generator[Frame, None, None]:
+        """A decoder for each thread: best for many short runs, as a keyframe keeps only one thread busy."""
         idle: SimpleQueue[Decoder] = SimpleQueue()
 
-        def decode(run: Run) -> tuple[Run, list[Frame]]:
+        def decode(run: Run) -> list[Frame]:
             decoder = idle.get()
             try:
-                return run, list(decoder.frames(run))
+                return list(decoder.frames(run))
             finally:
                 idle.put(decoder)
 
         with ExitStack() as stack:
             for _ in range(threads):
-                idle.put(Decoder(stack.enter_context(open_source(self._file)), threads=1))
+                idle.put(Decoder(stack.enter_context(open_source(self._file)), 1, self._damaged_s.add))
             pool = ThreadPoolExecutor(threads, thread_name_prefix="decode")
             stack.callback(pool.shutdown, cancel_futures=True)
-            pending: deque[Future[tuple[Run, list[Frame]]]] = deque()
+            pending: deque[Future[list[Frame]]] = deque()
             for run in runs:
                 pending.append(pool.submit(decode, run))
                 if len(pending) > 2 * threads:
-                    yield pending.popleft().result()
-            yield from (future.result() for future in pending)
+                    yield from pending.popleft().result()
+            for future in pending:
+                yield from future.result()
 
 
 def _plan(times_s: Sequence[float], keyframes: Sequence[Keyframe]) -> list[Run]:
@@ -150,10 +146,3 @@ def _plan(times_s: Sequence[float], keyframes: Sequence[Keyframe]) -> list[Run]:
             runs.append(Run(keyframe, []))
         runs[-1].times_s.append(wanted_s)
     return runs
-
-
-def _clock(time_s: float) -> str:
-    """As a player shows it: 0:24, 12:35 or 1:02:03."""
-    minutes, seconds = divmod(round(time_s), 60)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
