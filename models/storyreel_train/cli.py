@@ -6,6 +6,7 @@ import typer
 from typer.core import TyperGroup
 
 from storyreel_models.errors import StoryreelError
+from storyreel_train.commands.index import index
 from storyreel_train.commands.score import score
 
 
@@ -30,4 +31,5 @@ def main() -> None:
     """Storyreel's offline trainer: index sentences, fit the networks, and measure them."""
 
 
+app.command()(index)
 app.command()(score)

@@ -1,0 +1,1 @@
+"""From files of sentences to a bundle that the service loads."""
