@@ -101,6 +101,14 @@ def test_joined_recordings_follow_each_other_though_clock_and_size_change(tmp_pa
     assert_true_times(first)
 
 
+def test_a_stream_that_turns_up_late_is_ignored(tmp_path):
+    path = write_video(tmp_path / "channel.ts", numbered(2 * COUNT))
+    with av.open(tmp_path / "sound.ts", "w", options={"mpegts_start_pid": "500"}) as container:
+        add_sound(container, 1)
+    path.write_bytes(path.read_bytes() + (tmp_path / "sound.ts").read_bytes())
+    assert_true_times(path, 2 * SECONDS)
+
+
 def test_a_recording_started_mid_stream_is_read_from_its_first_keyframe(tmp_path):
     path = write_video(tmp_path / "tuned-in.ts", numbered(COUNT))
     path.write_bytes(path.read_bytes()[188 * 40 :])

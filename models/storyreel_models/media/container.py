@@ -45,7 +45,8 @@ class Source:
 
     def packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
         """From the present position to the end, or to where the file can no longer be read."""
-        with suppress(*READ_ERRORS):
+        # PyAV raises IndexError after the last packet if a new stream turned up on the way.
+        with suppress(*READ_ERRORS, IndexError):
             for packet in self.container.demux():
                 if packet.pts is not None:
                     self.reached_s = max(
