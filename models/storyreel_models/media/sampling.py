@@ -35,7 +35,7 @@ class _Probe:
 
 
 def frame_budget(duration_s: float) -> int:
-    """One a second up to 17 s, 48 for 3 minutes, 90 for 12.5 minutes, and the most from 3.2 hours."""
+    """One a second up to 17 s, 48 for 3 minutes, 90 for 12.5 minutes, and the most from 3.3 hours."""
     slowly = round(48 * (duration_s / 180) ** 0.44)
     return max(MIN_FRAMES, min(math.ceil(duration_s), slowly, MAX_FRAMES))
 
