@@ -70,7 +70,7 @@ def main(
 
 
 def _time_service(video: Path, writer: str, runs: int) -> Timing:
-    """On a new server, so that the first run is cold and the memory is this writer's."""
+    """On a new server, so that the first run is cold. Its memory includes every writer's models."""
     typer.echo(f"Timing the service with the {writer} writer", err=True)
     # Beside the video, since the system's own temporary folder may be in memory.
     with tempfile.TemporaryDirectory(dir=video.parent) as folder, server_process(Path(folder)) as server:

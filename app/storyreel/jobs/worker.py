@@ -87,7 +87,7 @@ class Worker:
             self._raise_if_stopped()
             if time.monotonic() >= next_report:
                 next_report = time.monotonic() + REPORT_EVERY_S
-                if not self._ledger.report(job_id, fraction):
+                if not self._ledger.report(job_id, round(fraction, 3)):
                     raise _UnwantedError
 
         return report
