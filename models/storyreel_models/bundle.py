@@ -65,7 +65,7 @@ class Bundle:
 
     def save(self) -> None:
         """Writes the vectors, their index and the manifest beside the corpus's files and the networks."""
-        arrays = {
+        arrays: dict[str, NDArray[Any]] = {
             "keys": text_keys(embedded_texts(self.corpus)),
             "vectors": np.concatenate([self.scene_vectors, self.title_vectors], dtype=np.float16),
             **VectorIndex.build(self.searched_vectors).arrays(),

@@ -19,6 +19,11 @@ class _PlainErrors(TyperGroup):
             message = "".join(char if char.isprintable() or char == "\n" else "?" for char in str(error))
             typer.echo(f"Error: {message}", err=True)
             raise typer.Exit(1) from error
+        except ModuleNotFoundError as error:
+            typer.echo(
+                f"Error: {error}. Install the trainer with `pip install 'storyreel[train]'`.", err=True
+            )
+            raise typer.Exit(1) from error
 
 
 app = typer.Typer(

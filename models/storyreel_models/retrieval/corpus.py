@@ -1,4 +1,4 @@
-"""The corpus: everything that can be said, as ordered stories of scenes in one `.scenes` file an event type."""
+"""The corpus: all that can be said, as ordered stories of scenes, in one `.scenes` file an event type."""
 
 import re
 import unicodedata
@@ -16,6 +16,7 @@ TITLE_CARD = "title_card"
 """The activity of scenes that show nothing to tell: titles, logos, the floor."""
 MAX_SENTENCE_CHARACTERS = 1000
 
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\ufeff]")
 _MARK = re.compile(r"\[(open|close)\]", re.IGNORECASE)
 _ACTIVITY = re.compile(r"(?<!\\)\(activity:([^()]*)\)$", re.IGNORECASE)
 _VOICE = r"((?:[^\\|]++|\\.?)*+)"
@@ -81,12 +82,14 @@ class Corpus:
 
 def plain_text(text: str) -> str:
     """One line with single spaces and no control characters, and with accents spelled one way."""
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ufeff]", " ", unicodedata.normalize("NFC", text)).split())
+    return " ".join(_CONTROL.sub(" ", unicodedata.normalize("NFC", text)).split())
 
 
 def label_of(name: str) -> str:
     """An event type or an activity as the API spells it: "New Year's Eve" is `new_years_eve`."""
-    letters = re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", plain_text(name.lower()))
+    letters = re.sub(
+        "['\N{RIGHT SINGLE QUOTATION MARK}]", "", plain_text(unicodedata.normalize("NFKC", name).lower())
+    )
     # By category, since `\w` leaves out the vowel signs of Indian scripts.
     spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in letters)
     return "_".join(spaced.split())

@@ -91,13 +91,13 @@ def _probes(vectors: Vectors) -> Vectors:
 def _trained_codes(vectors: Vectors) -> faiss.Index:
     """Principal components, turned at random to even out their variance, then four bits for each two."""
     pairs = min(_CODED_DIMENSIONS, vectors.shape[1]) // 2
-    index = faiss.index_factory(
-        vectors.shape[1], f"PCAR{2 * pairs},PQ{pairs}x4fs", faiss.METRIC_INNER_PRODUCT
-    )
     sample = np.random.default_rng(0).choice(vectors, _TRAINING_VECTORS, replace=False)
-    projection = faiss.downcast_VectorTransform(index.chain.at(0))
+    projection = faiss.PCAMatrix(vectors.shape[1], 2 * pairs)
+    projection.random_rotation = True
     projection.train(sample)
     # Taking the sentences' mean from a query would change which of them is nearest.
     projection.have_bias = False
+    codes = faiss.IndexPQFastScan(2 * pairs, pairs, 4, faiss.METRIC_INNER_PRODUCT)
+    index = faiss.IndexPreTransform(projection, codes)
     index.train(sample)
     return index

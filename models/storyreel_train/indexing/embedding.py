@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -28,5 +29,5 @@ def embed_missing(texts: Sequence[str], bundles: Sequence[Path], embed: Embed) -
             for number, key in enumerate(keys.tolist()):
                 if key in row_of:
                     vectors[number], missing[number] = held[row_of[key]], False
-    vectors[missing] = embed([texts[number] for number in np.flatnonzero(missing)])
+    vectors[missing] = embed(list(compress(texts, missing)))
     return vectors

@@ -5,16 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from storyreel_models.retrieval.corpus import Corpus, SceneStory
+from storyreel_models.retrieval.corpus import NO_EVENT, Corpus, SceneStory
 from storyreel_models.retrieval.index import VectorIndex
 from storyreel_train.indexing.embedding import Embed
 from storyreel_train.indexing.sources import UNLABELLED, corpus_of
 
 _VOTERS = 5
+_SHARE_FOR_AN_EVENT = 0.2
+"""Most of a story's sentences could be said of any day, so an event needs far less than a majority."""
 
 
 def label_events(corpus: Corpus, known: Corpus, embed: Embed) -> Corpus:
-    """Gives each unlabelled story the commonest event type among the `known` scenes nearest to its own.
+    """Gives each unlabelled story the event that is commonest among the `known` scenes nearest to its own.
 
     Filed under `other`, a dataset's birthdays would count against every birthday.
     """
@@ -28,7 +30,9 @@ def label_events(corpus: Corpus, known: Corpus, embed: Embed) -> Corpus:
         if story.event_type != UNLABELLED:
             return story
         rows = np.concatenate([nearest[scene.seen] for scene in story.scenes])
-        event_type = Counter(known.scenes[row].event_type for row in rows).most_common(1)[0][0]
+        votes = Counter(known.scenes[row].event_type for row in rows)
+        events = (name for name, count in votes.most_common() if count >= _SHARE_FOR_AN_EVENT * len(rows))
+        event_type = next((name for name in events if name != NO_EVENT), NO_EVENT)
         scenes = tuple(replace(scene, event_type=event_type) for scene in story.scenes)
         return replace(story, event_type=event_type, scenes=scenes)
 
