@@ -10,10 +10,8 @@ from storyreel_models.backbone import PictureEmbedder
 from storyreel_models.bundle import Bundle
 from storyreel_models.errors import InvalidOptionError, MediaLimitError
 from storyreel_models.events import EventClassifier
-from storyreel_models.media.photos import read_photo
 from storyreel_models.media.picture import Picture
-from storyreel_models.media.sampling import sample_frames
-from storyreel_models.media.video import Video
+from storyreel_models.media.reading import IN_PROCESS, MediaReader
 from storyreel_models.narration import select_clips
 from storyreel_models.retrieval.index import VectorIndex
 from storyreel_models.retrieval.retriever import Evidence, Retriever
@@ -35,6 +33,10 @@ from storyreel_models.writers.catalogue import load_writers
 from storyreel_models.writers.moment import Moment, Writer
 
 
+def model_version(bundle: Bundle) -> str:
+    return f"{version('storyreel')}+{bundle.fingerprint()}"
+
+
 class Storyteller:
     """Safe to call from several threads."""
 
@@ -44,7 +46,7 @@ class Storyteller:
         self._bundle, self._backbone, self._writers = bundle, backbone, writers
         self._events = EventClassifier(bundle)
         self._retriever = Retriever(bundle.corpus, VectorIndex.build(bundle.scene_vectors))
-        self.model_version = f"{version('storyreel')}+{bundle.fingerprint()}"
+        self.model_version = model_version(bundle)
         self.event_types = self._events.event_types
         self.backbone_name = backbone.name
 
@@ -56,10 +58,16 @@ class Storyteller:
         bundle = Bundle.load(weights_dir)
         return cls(bundle, PictureEmbedder(), load_writers(bundle, writers))
 
-    def tell_video(self, file: MediaFile, options: Options, progress: Progress = ignore_progress) -> Story:
+    def tell_video(
+        self,
+        file: MediaFile,
+        options: Options,
+        progress: Progress = ignore_progress,
+        reader: MediaReader = IN_PROCESS,
+    ) -> Story:
         writer = self._writer(Kind.VIDEO, options.writer)
-        with Video(file) as video:
-            frames = sample_frames(video, part_of(progress, 0, 0.25))
+        video = reader.video(file, part_of(progress, 0, 0.25))
+        frames = video.frames
         pictures = [frame.picture for frame in frames]
         vectors = self._backbone([picture.pixels for picture in pictures], part_of(progress, 0.25, 0.55))
         timeline = Timeline(np.array([frame.time_s for frame in frames]), vectors, video.duration_s)
@@ -86,15 +94,16 @@ class Storyteller:
         )
 
     def tell_photos(
-        self, files: Sequence[MediaFile], options: Options, progress: Progress = ignore_progress
+        self,
+        files: Sequence[MediaFile],
+        options: Options,
+        progress: Progress = ignore_progress,
+        reader: MediaReader = IN_PROCESS,
     ) -> Story:
         writer = self._writer(Kind.PHOTOS, options.writer)
         if not 1 <= len(files) <= MAX_PHOTOS:
             raise MediaLimitError(f"A story is told from 1 to {MAX_PHOTOS} photos, not {len(files)}.")
-        photos = []
-        for file in files:
-            progress(0.2 * len(photos) / len(files))
-            photos.append(read_photo(file))
+        photos = reader.photos(files, part_of(progress, 0, 0.2))
         vectors = self._backbone([photo.picture.pixels for photo in photos], part_of(progress, 0.2, 0.3))
         event = self._events.classify(vectors)
         evidence = self._retriever.retrieve(vectors)
