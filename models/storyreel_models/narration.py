@@ -1,14 +1,21 @@
 """Which clips of a video get a sentence."""
 
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
+import torch
 
+from storyreel_models.matching import Matcher
+from storyreel_models.nets.checkpoint import load_network, save_network
+from storyreel_models.nets.narrator import Mask, Narrator, NarratorConfig, candidates
+from storyreel_models.story import MAX_SENTENCES
+from storyreel_models.stretches import CUES, RELATED, SAME, centre_of, cues, cut
 from storyreel_models.timeline import Clip, Timeline
 from storyreel_models.vectors import Vectors, unit
 
-GATE = 0.82
-"""A frame is a candidate when its cosine to the last one chosen is below this (eq. 5)."""
+_CONTENT_WEIGHT = 0.1
+"""Beside the cues, which hold for any subject, what a frame shows counts for little."""
 
 
 def most_sentences(duration_s: float) -> int:
@@ -16,39 +23,112 @@ def most_sentences(duration_s: float) -> int:
     return min(max(round(9 * (duration_s / 180) ** 0.31), 1), 30)
 
 
+def input_size(frame_size: int, *, framed: bool) -> int:
+    return frame_size + CUES if framed else frame_size
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """All that the Narrator is shown of one video."""
+
+    timeline: Timeline
+    frames: Vectors
+    """What the gate compares."""
+    inputs: Vectors
+    stretches: list[range]
+    """Empty for a Narrator that is not framed."""
+    sentences: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Decisions:
+    """One value a frame."""
+
+    importance: Vectors
+    picked: Mask
+    lengths_s: Vectors
+
+
+class ClipSelector:
+    def __init__(self, narrator: Narrator, matcher: Matcher) -> None:
+        self.narrator, self.matcher = narrator, matcher
+
+    @classmethod
+    def load(cls, bundle_folder: Path, matcher: Matcher) -> "ClipSelector":
+        return cls(load_network(bundle_folder, "narrator", NarratorConfig, Narrator), matcher)
+
+    def save(self, bundle_folder: Path) -> None:
+        save_network(bundle_folder, "narrator", self.narrator.config, self.narrator)
+
+    def select(self, timeline: Timeline, sentences: int | None = None) -> list[Clip]:
+        """At least one clip, in order. Those of a framed Narrator cover the video and do not overlap."""
+        view = self.view(timeline, sentences)
+        return self.clips(view, self.decide(view))
+
+    def view(self, timeline: Timeline, sentences: int | None = None) -> View:
+        config = self.narrator.config
+        frames = timeline.vectors if config.raw_features else self.matcher.frames(timeline.vectors)
+        if not config.framed:
+            return View(timeline, frames, frames, [], sentences)
+        count = sentences or most_sentences(timeline.duration_s)
+        stretches = cut(timeline.vectors, count, exactly=bool(sentences))
+        inputs = np.hstack([_CONTENT_WEIGHT * frames, cues(timeline, stretches)])
+        return View(timeline, frames, inputs, stretches, sentences)
+
+    @torch.no_grad()
+    def decide(self, view: View) -> Decisions:
+        """As outside training (eq. 7)."""
+        importance, lengths_s = (each.numpy() for each in self.narrator(torch.from_numpy(view.inputs)))
+        wanted = importance > self.narrator.config.threshold
+        picked = wanted & candidates(view.frames, wanted, self.narrator.config.gate)
+        return Decisions(importance, picked, lengths_s)
+
+    def clips(self, view: View, decisions: Decisions) -> list[Clip]:
+        return self._covering(view, decisions) if view.stretches else self._free(view, decisions)
+
+    def around(self, timeline: Timeline, row: int, length_s: float) -> Clip:
+        """The clip centred on a frame. A framed Narrator's is told only from the frames that are like it."""
+        offsets_s = timeline.times_s - timeline.times_s[row]
+        rows = np.flatnonzero(np.abs(offsets_s) <= max(length_s, 0) / 2)
+        if self.narrator.config.framed:
+            rows = rows[(timeline.vectors[rows] @ timeline.vectors[row] >= SAME) | (rows == row)]
+        start_s, end_s = timeline.edges_s[[rows[0], rows[-1] + 1]].tolist()
+        return Clip(start_s, end_s, tuple(rows.tolist()))
+
+    def _free(self, view: View, decisions: Decisions) -> list[Clip]:
+        """As in the paper: a clip at each pick."""
+        ranked = np.argsort(-decisions.importance, kind="stable")
+        rows = ranked[decisions.picked[ranked]][: view.sentences or MAX_SENTENCES].tolist() or [ranked[0]]
+        return [self.around(view.timeline, row, decisions.lengths_s[row]) for row in sorted(rows)]
+
+    def _covering(self, view: View, decisions: Decisions) -> list[Clip]:
+        """A stretch is told from its best pick. One with none joins the clip before, if it shows much the same."""
+        vectors, edges_s = view.timeline.vectors, view.timeline.edges_s.tolist()
+        clips: list[Clip] = []
+        for stretch in view.stretches:
+            picks = [row for row in stretch if decisions.picked[row]]
+            row = (
+                max(picks, key=lambda row: decisions.importance[row])
+                if picks
+                else centre_of(vectors, stretch)
+            )
+            if clips and not picks and not view.sentences:
+                told = unit(vectors[list(clips[-1].frames)].mean(axis=0))
+                if vectors[row] @ told >= RELATED:
+                    clips[-1] = replace(clips[-1], end_s=edges_s[stretch.stop])
+                    continue
+            near = self.around(view.timeline, row, decisions.lengths_s[row]).frames
+            frames = tuple(frame for frame in near if frame in stretch)
+            clips.append(Clip(edges_s[stretch.start], edges_s[stretch.stop], frames))
+        return clips
+
+
 def select_clips(timeline: Timeline, sentences: int | None = None) -> list[Clip]:
-    """Clips that cover the video in order. Asked for a number, it tells finer changes than the gate's."""
-    vectors = timeline.vectors
-    starts = list(range(len(vectors))) if sentences else _gated(vectors)
-    bounds = _merged(vectors, [*starts, len(vectors)], sentences or most_sentences(timeline.duration_s))
-    edges_s = timeline.edges_s
-    return [
-        Clip(
-            float(edges_s[start]), float(edges_s[end]), tuple(start + n for n in _typical(vectors[start:end]))
-        )
-        for start, end in pairwise(bounds)
-    ]
-
-
-def _gated(vectors: Vectors) -> list[int]:
-    starts = [0]
-    for row in range(1, len(vectors)):
-        if vectors[row] @ vectors[starts[-1]] < GATE:
-            starts.append(row)
-    return starts
-
-
-def _merged(vectors: Vectors, bounds: list[int], count: int) -> list[int]:
-    """Joins the neighbours that differ least. Length counts for little, so a short, odd moment survives."""
-    while len(bounds) - 1 > count:
-        means = unit([vectors[start:end].mean(axis=0) for start, end in pairwise(bounds)])
-        sizes = np.diff(bounds)
-        weights = np.sqrt(sizes[:-1] * sizes[1:] / (sizes[:-1] + sizes[1:]))
-        del bounds[int(np.argmin(weights * (1 - (means[:-1] * means[1:]).sum(axis=1)))) + 1]
-    return bounds
-
-
-def _typical(vectors: Vectors) -> list[int]:
-    """The most central frame and those like it."""
-    cosines = vectors @ vectors.T
-    return [int(row) for row in np.flatnonzero(cosines[cosines.sum(axis=1).argmax()] >= GATE)]
+    """The stretches alone, each told from its most central frame and those like it."""
+    vectors, edges_s = timeline.vectors, timeline.edges_s.tolist()
+    clips = []
+    for stretch in cut(vectors, sentences or most_sentences(timeline.duration_s), exactly=bool(sentences)):
+        centre = centre_of(vectors, stretch)
+        frames = tuple(row for row in stretch if row == centre or vectors[row] @ vectors[centre] >= SAME)
+        clips.append(Clip(edges_s[stretch.start], edges_s[stretch.stop], frames))
+    return clips
