@@ -2,10 +2,10 @@
 
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -20,20 +20,32 @@ app = typer.Typer(
 )
 
 
+@app.callback()
+def _switch_off_telemetry() -> None:
+    # Read once, when the hub's library is imported. It also covers Xet, which does the hub's downloads.
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+
 @app.command()
 def serve(
     host: Annotated[str, typer.Option(help="Beyond loopback, requests need an API key.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    worker: Annotated[bool, typer.Option(help="Work the queue too, or leave that to other nodes.")] = True,
 ) -> None:
     """Migrate the database, load the models, serve the API and work the queue."""
     from storyreel import server
     from storyreel.settings import read_settings
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with _plain_errors(), suppress(KeyboardInterrupt):
-        server.serve(read_settings(), host, port)
-    # All is saved and closed. An ordinary exit would wait for a model call that cannot be interrupted.
-    os._exit(0)
+    _run_until_stopped(lambda: server.serve(read_settings(), host, port, worker))
+
+
+@app.command()
+def worker() -> None:
+    """Work the queue only, beside a server with the same database and media."""
+    from storyreel import server
+    from storyreel.settings import read_settings
+
+    _run_until_stopped(lambda: server.work(read_settings()))
 
 
 @app.command()
@@ -52,6 +64,7 @@ def tell(
 ) -> None:
     """Print the story of one video, or of several photos. Needs no server, and stores nothing."""
     from storyreel import terminal
+    from storyreel.decoders import IsolatedReader
     from storyreel.settings import read_settings
     from storyreel.telling import check_files, choose_options, display_name, tell_story
     from storyreel_models.media.photos import is_photo
@@ -60,14 +73,15 @@ def tell(
         settings = read_settings()
         files = [MediaFile(path, display_name(path.name)) for path in paths]
         kind = Kind.VIDEO if len(files) == 1 and not is_photo(files[0]) else Kind.PHOTOS
-        options = choose_options(kind, writer and writer.value, sentences)
-        check_files(kind, files)
+        options = choose_options(kind, writer and writer.value, sentences, settings.writers)
+        reader = IsolatedReader(settings.decode_timeout_s)
+        check_files(reader, kind, files)
 
         from storyreel_models.storyteller import Storyteller
 
         storyteller = Storyteller.load(settings.weights_dir, [options.writer])
         with terminal.progress_bar() as progress:
-            story = tell_story(storyteller, kind, files, options, progress)
+            story = tell_story(storyteller, reader, kind, files, options, progress)
     if as_json:
         typer.echo(terminal.as_json(story, kind, options.writer, storyteller.model_version))
     else:
@@ -83,8 +97,20 @@ def fetch_models() -> None:
     from storyreel_models.storyteller import Storyteller
 
     with _plain_errors():
-        Storyteller.load(read_settings().weights_dir)
+        settings = read_settings()
+        Storyteller.load(settings.weights_dir, settings.writers)
     typer.echo("The models are ready. Storyreel now runs offline.")
+
+
+def _run_until_stopped(run: Callable[[], None]) -> NoReturn:
+    from storyreel.decoders import remove_helper_socket
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with _plain_errors(), suppress(KeyboardInterrupt):
+        run()
+    # All is saved and closed. An ordinary exit would wait for a model call that cannot be interrupted.
+    remove_helper_socket()
+    os._exit(0)
 
 
 @contextmanager

@@ -36,6 +36,13 @@ class UploadStalledError(StoryreelError):
 class DiskFullError(StoryreelError):
     code = "disk_full"
 
+    def __init__(self) -> None:
+        super().__init__("The server's disk is full. Free some space, then send it again.")
+
+
+class QueueFullError(StoryreelError):
+    code = "queue_full"
+
 
 class UnavailableError(StoryreelError):
     code = "unavailable"

@@ -1,18 +1,17 @@
 """Puts the service together, and runs it until it is told to stop."""
 
-import copy
+import logging
 import socket
 import threading
-from typing import Any
+import time
 
 import uvicorn
-from uvicorn.config import LOGGING_CONFIG
 
 from storyreel.api.app import create_app
 from storyreel.api.context import Context
 from storyreel.api_key import required_key
 from storyreel.errors import StartupError
-from storyreel.library import open_library, open_storage
+from storyreel.node import Model, open_library, open_storage
 from storyreel.settings import Settings
 
 GRACE_S = 2
@@ -20,11 +19,9 @@ GRACE_S = 2
 
 
 class HttpServer(uvicorn.Server):
-    def __init__(self, context: Context, api_key: str | None, log_config: dict[str, Any] | None) -> None:
+    def __init__(self, context: Context, api_key: str | None) -> None:
         app = create_app(context, api_key)
-        super().__init__(
-            uvicorn.Config(app, ws="none", timeout_graceful_shutdown=GRACE_S, log_config=log_config)
-        )
+        super().__init__(uvicorn.Config(app, ws="none", timeout_graceful_shutdown=GRACE_S, log_config=None))
         self._stopping = context.stopping
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -32,20 +29,26 @@ class HttpServer(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(settings: Settings, host: str, port: int) -> None:
-    with bind(host, port) as listener, open_storage(settings) as engine:
-        from storyreel_models.storyteller import Storyteller  # Slow, so after all that can fail quickly.
-
-        storyteller = Storyteller.load(settings.weights_dir)
+def serve(settings: Settings, host: str, port: int, is_worker: bool) -> None:
+    _start_logging()
+    with bind(host, port) as listener, open_storage(settings) as storage:
+        model = _load_model(settings) if is_worker else Model.described(settings.weights_dir)
         address, port = listener.getsockname()[:2]
         api_key = required_key(settings, address)
-        with open_library(engine, settings.data_dir, storyteller) as library:
-            context = Context(library, settings.max_upload_bytes, threading.Event())
-            server = HttpServer(context, api_key, _log_config())
+        with open_library(settings, storage, model) as library:
+            server = HttpServer(Context(library, settings, threading.Event()), api_key)
             listener.listen()
             url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
             print(f"Storyreel is ready at {url} with its data in {settings.data_dir}", flush=True)
             server.run([listener])
+
+
+def work(settings: Settings) -> None:
+    _start_logging()
+    with open_storage(settings) as storage, open_library(settings, storage, _load_model(settings)):
+        print(f"Storyreel is ready as node {storage.node_id}, and works the queue", flush=True)
+        while True:
+            time.sleep(1)  # In short naps, since a signal that reaches another thread does not end one.
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -62,7 +65,13 @@ def bind(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _log_config() -> dict[str, Any]:
-    config = copy.deepcopy(LOGGING_CONFIG)
-    config["loggers"]["storyreel"] = config["loggers"]["uvicorn"]
-    return config
+def _load_model(settings: Settings) -> Model:
+    from storyreel_models.storyteller import Storyteller  # Slow, so after all that can fail quickly.
+
+    return Model.of(Storyteller.load(settings.weights_dir, settings.writers))
+
+
+def _start_logging() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
+    for name in ("storyreel", "uvicorn"):
+        logging.getLogger(name).setLevel(logging.INFO)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from storyreel_models.errors import InvalidOptionError, MediaLimitError
-from storyreel_models.media.photos import check_photo
-from storyreel_models.media.video import Video
+from storyreel_models.media.reading import MediaReader
 from storyreel_models.story import MAX_PHOTOS, WRITERS, Kind, MediaFile, Options, Progress, Story, WriterName
 
 if TYPE_CHECKING:
@@ -23,8 +22,15 @@ def display_name(given: str) -> str:
     return "".join(character if character.isprintable() else " " for character in name).strip()
 
 
-def choose_options(kind: Kind, writer: str | None, sentences: int | None) -> Options:
-    writers = WRITERS[kind]
+def choose_options(
+    kind: Kind, writer: str | None, sentences: int | None, offered: Collection[WriterName]
+) -> Options:
+    writers = [name for name in WRITERS[kind] if name in offered]
+    if writer in WRITERS[kind] and writer not in offered:
+        raise InvalidOptionError(
+            f"The writer {writer!r} is switched off. "
+            f"Choose {' or '.join(writers)}, or add it to STORYREEL_WRITERS."
+        )
     if writer is not None and writer not in writers:
         raise InvalidOptionError(f"There is no writer {writer!r} for {kind}. Choose {' or '.join(writers)}.")
     if sentences is not None and kind is Kind.PHOTOS:
@@ -37,19 +43,23 @@ def check_photo_count(count: int) -> None:
         raise MediaLimitError(f"A story takes at most {MAX_PHOTOS} photos. Split them over several stories.")
 
 
-def check_files(kind: Kind, files: Sequence[MediaFile]) -> None:
+def check_files(reader: MediaReader, kind: Kind, files: Sequence[MediaFile]) -> None:
     """Refuses quickly, and without a model, what cannot be told."""
     if kind is Kind.VIDEO:
-        with Video(files[0]):
-            return
-    check_photo_count(len(files))
-    for file in files:
-        check_photo(file)
+        reader.check_video(files[0])
+    else:
+        check_photo_count(len(files))
+        reader.photos(files)  # A photo that is cut off has a sound header. Only decoding shows the damage.
 
 
 def tell_story(
-    storyteller: Storyteller, kind: Kind, files: Sequence[MediaFile], options: Options, progress: Progress
+    storyteller: Storyteller,
+    reader: MediaReader,
+    kind: Kind,
+    files: Sequence[MediaFile],
+    options: Options,
+    progress: Progress,
 ) -> Story:
     if kind is Kind.VIDEO:
-        return storyteller.tell_video(files[0], options, progress)
-    return storyteller.tell_photos(files, options, progress)
+        return storyteller.tell_video(files[0], options, progress, reader)
+    return storyteller.tell_photos(files, options, progress, reader)

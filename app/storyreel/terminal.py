@@ -7,6 +7,7 @@ import rich.console
 import rich.progress
 
 from storyreel.api.schemas import Telling
+from storyreel_models.media.timecode import timecode
 from storyreel_models.story import Kind, MediaFile, Progress, Sentence, Story
 
 
@@ -35,10 +36,4 @@ def as_json(story: Story, kind: Kind, writer: str, model_version: str) -> str:
 def _label(sentence: Sentence, files: Sequence[MediaFile]) -> str:
     if sentence.photo_index is not None:
         return files[sentence.photo_index].name
-    return "-".join(_clock(time_s) for time_s in (sentence.start_s, sentence.end_s) if time_s is not None)
-
-
-def _clock(time_s: float) -> str:
-    minutes, seconds = divmod(int(time_s), 60)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+    return "-".join(timecode(time_s) for time_s in (sentence.start_s, sentence.end_s) if time_s is not None)

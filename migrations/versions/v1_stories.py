@@ -1,8 +1,9 @@
-"""Stories, with their files, sentences, thumbnails and embeddings."""
+"""Stories, with their files, sentences, thumbnails and embeddings, and the nodes that share them."""
 
 import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.schema import SchemaItem
+from ulid import ULID
 
 revision = "1"
 down_revision = None
@@ -69,6 +70,27 @@ def upgrade() -> None:
         sa.Column("dimensions", sa.Integer, nullable=False),
         sa.Column("times_s", sa.JSON, nullable=False),
         sa.Column("vectors", sa.LargeBinary, nullable=False),
+    )
+
+    library = op.create_table(
+        "library",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("is_labelled", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_library"),
+    )
+    op.bulk_insert(library, [{"id": str(ULID()), "is_labelled": False}])
+    op.create_table(
+        "nodes",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("is_worker", sa.Boolean, nullable=False),
+        sa.Column("beats", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_nodes"),
+    )
+    op.create_table(
+        "loose_media",
+        sa.Column("folder", sa.Text, nullable=False),
+        sa.Column("node_id", sa.Text),
+        sa.PrimaryKeyConstraint("folder", name="pk_loose_media"),
     )
 
 

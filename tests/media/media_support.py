@@ -1,5 +1,6 @@
 """Small videos, written with PyAV, whose frames say which they are."""
 
+import random
 from fractions import Fraction
 from io import BytesIO
 
@@ -90,6 +91,22 @@ def add_sound(container, seconds, codec="aac"):
     frame = av.AudioFrame.from_ndarray(np.zeros((1, 11025 * seconds), np.float32), "fltp", "mono")
     frame.sample_rate, frame.pts = 11025, 0
     container.mux(sound.encode(frame) + sound.encode())
+
+
+def damaged(content, seed):
+    """Cut off, with a hole, or with bytes changed anywhere or in the header."""
+    chance = random.Random(seed)
+    copy = bytearray(content)
+    start = chance.randrange(len(copy))
+    if seed % 4 == 0:
+        return copy[:start]
+    if seed % 4 == 1:
+        copy[start : start + len(copy) // 8] = bytes(len(copy) // 8)
+        return copy
+    reach = len(copy) if seed % 4 == 2 else min(len(copy), 1000)
+    for _ in range(chance.randint(1, 20)):
+        copy[chance.randrange(reach)] = chance.randrange(256)
+    return copy
 
 
 def sampled(path):

@@ -1,10 +1,9 @@
 """A seeded pass of damaged files: each gives pictures or one of our errors."""
 
-import random
 from collections import Counter
 
 import pytest
-from media_support import media, numbered, sampled, smooth, write_video
+from media_support import damaged, media, numbered, sampled, smooth, write_video
 
 from storyreel_models.errors import StoryreelError
 from storyreel_models.media.photos import read_photo
@@ -20,22 +19,6 @@ VIDEOS = {
     "a.mpg": "mpeg2video",
     "a.wmv": "wmv2",
 }
-
-
-def damaged(content, seed):
-    """Cut off, with a hole, or with bytes changed anywhere or in the header."""
-    chance = random.Random(seed)
-    copy = bytearray(content)
-    start = chance.randrange(len(copy))
-    if seed % 4 == 0:
-        return copy[:start]
-    if seed % 4 == 1:
-        copy[start : start + len(copy) // 8] = bytes(len(copy) // 8)
-        return copy
-    reach = len(copy) if seed % 4 == 2 else min(len(copy), 1000)
-    for _ in range(chance.randint(1, 20)):
-        copy[chance.randrange(reach)] = chance.randrange(256)
-    return copy
 
 
 def outcomes(path, read):

@@ -9,7 +9,7 @@ from PIL import Image, ImageCms
 from PIL.ExifTags import IFD, Base
 
 from storyreel_models.errors import MediaLimitError, UnreadableMediaError
-from storyreel_models.media.photos import check_photo, is_photo, read_photo
+from storyreel_models.media.photos import is_photo, read_photo
 from storyreel_models.media.picture import Picture
 
 KINDS = ["JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF"]
@@ -38,7 +38,6 @@ def saved(tmp_path):
 @pytest.mark.parametrize("kind", KINDS)
 def test_content_decides_the_type(saved, kind):
     file = saved(smooth(), kind)
-    check_photo(file)
     assert is_photo(file)
     assert difference(read_photo(file).picture, smooth()) < 4
 
@@ -156,7 +155,7 @@ def test_too_many_pixels_are_refused_from_the_header(saved, side):
     header = b"IHDR" + struct.pack(">II", side, side) + content[24:29]
     file.path.write_bytes(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
     with pytest.raises(MediaLimitError, match=r"photo\.dat has more than 250 megapixels"):
-        check_photo(file)
+        read_photo(file)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -173,7 +172,7 @@ def test_a_cut_off_photo_is_unreadable(saved, kind):
 def test_other_files_are_refused_with_the_cause(tmp_path, content, cause):
     (tmp_path / "a.jpg").write_bytes(content)
     with pytest.raises(UnreadableMediaError, match=f"a.jpg {cause}"):
-        check_photo(media(tmp_path / "a.jpg"))
+        read_photo(media(tmp_path / "a.jpg"))
 
 
 def test_a_video_is_not_a_photo(video):

@@ -1,28 +1,69 @@
+import os
 import threading
 from contextlib import contextmanager
-from dataclasses import replace
 
 import av
 import httpx
 import pytest
 from PIL import Image
+from s3_server import running_s3_server
 from service_support import Stage
 
+from benchmarks.postgres import postgres_programs, running_postgres
 from storyreel.api.context import Context
-from storyreel.library import open_library, open_storage
+from storyreel.node import Model, open_library, open_storage
 from storyreel.server import HttpServer, bind
-from storyreel.settings import Settings
+from storyreel.settings import PREFIX, Settings
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_settings_of_the_user():
+    """Or the tests would empty the user's own database and bucket."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.upper().startswith((PREFIX, "AWS_", "FSSPEC_"))]:
+            patch.delenv(name)
+        yield
 
 
 @pytest.fixture(scope="session")
-def data_dir(tmp_path_factory):
-    return tmp_path_factory.mktemp("service") / "data"
+def postgres():
+    if postgres_programs() is None:
+        pytest.skip("Debian's postgresql package is not installed")
+    with running_postgres() as postgres:
+        yield postgres
 
 
 @pytest.fixture(scope="session")
-def engine(data_dir):
-    with open_storage(Settings(data_dir=data_dir, database_url=None)) as engine:
-        yield engine
+def s3(tmp_path_factory):
+    with running_s3_server(tmp_path_factory.mktemp("s3")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgres"])
+def new_database(request):
+    """Gives the URL of an empty database. For SQLite it is empty too, which means the default."""
+    return request.getfixturevalue("postgres").new_database if request.param == "postgres" else lambda: ""
+
+
+@pytest.fixture(scope="session")
+def settings(new_database, tmp_path_factory):
+    return Settings(data_dir=tmp_path_factory.mktemp("service") / "data", database_url=new_database())
+
+
+@pytest.fixture(scope="session")
+def data_dir(settings):
+    return settings.data_dir
+
+
+@pytest.fixture(scope="session")
+def storage(settings):
+    with open_storage(settings) as storage:
+        yield storage
+
+
+@pytest.fixture(scope="session")
+def engine(storage):
+    return storage.engine
 
 
 @pytest.fixture(scope="session")
@@ -31,19 +72,19 @@ def stage(storyteller):
 
 
 @pytest.fixture(scope="session")
-def library(engine, data_dir, stage):
-    with open_library(engine, data_dir, stage) as library:
+def library(settings, storage, stage):
+    with open_library(settings, storage, Model.of(stage)) as library:
         yield library
 
 
 @pytest.fixture(scope="session")
-def serving(library):
+def serving(library, settings):
     """Starts a real HTTP server on the one library, and gives a client of it."""
 
     @contextmanager
-    def serving(api_key=None, **changes):
-        context = replace(Context(library, 10**9, threading.Event()), **changes)
-        server = HttpServer(context, api_key, log_config=None)
+    def serving(api_key=None, stopping=None, **changes):
+        context = Context(library, settings.model_copy(update=changes), stopping or threading.Event())
+        server = HttpServer(context, api_key)
         with bind("127.0.0.1", 0) as listener:
             listener.listen()
             url = f"http://127.0.0.1:{listener.getsockname()[1]}"

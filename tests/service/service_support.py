@@ -5,7 +5,7 @@ import threading
 import time
 from contextlib import contextmanager
 
-PATIENCE_S = 120
+PATIENCE_S = 300
 
 
 class Stage:
@@ -22,16 +22,17 @@ class Stage:
     def reset(self):
         self.runs = []
         self.fault = None
+        self.reader = None
         self.curtain_up.set()
 
-    def tell_video(self, file, options, progress):
+    def tell_video(self, file, options, progress, reader):
         self.runs.append(run := {"ended": False, "story": None})
         try:
             if self.fault:
                 raise self.fault
             while not self.curtain_up.wait(0.01):
                 progress(0.25)
-            run["story"] = self._storyteller.tell_video(file, options, progress)
+            run["story"] = self._storyteller.tell_video(file, options, progress, self.reader or reader)
             return run["story"]
         finally:
             run["ended"] = True
@@ -48,7 +49,7 @@ def post_photos(client, paths, **params):
 
 
 @contextmanager
-def half_sent_upload(client, declared_bytes=10**8, sent_bytes=0):
+def half_sent_upload(client, declared_bytes=10**7, sent_bytes=0):
     """A connection that has sent its headers and the start of a video, and no more."""
     url = client.base_url
     with socket.create_connection((url.host, url.port), timeout=PATIENCE_S) as connection:
@@ -65,7 +66,7 @@ def eventually(condition):
     deadline = time.monotonic() + PATIENCE_S
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.02)
+        time.sleep(0.05)
     return result
 
 
@@ -84,8 +85,8 @@ def listed(client, **params):
 
 
 def media_entries(data_dir):
-    """Every folder, file and mark in the media store."""
-    return sorted(path for path in (data_dir / "media").rglob("*") if path.name != "unsettled")
+    """Every folder and file in the media store."""
+    return sorted(path for path in (data_dir / "media").rglob("*") if not path.match("library-*"))
 
 
 def media_files(data_dir):

@@ -16,8 +16,8 @@ def locked(serving):
 def test_the_key_guards_every_call_but_health_and_docs(client, locked, photos):
     story = post_photos(client, [photos["cat"]]).json()
     paths = locked.get("/openapi.json").json()["paths"]
-    calls = [(method, path) for path in paths for method in paths[path] if path.startswith("/v1")]
-    assert len(calls) >= 7
+    calls = [(method, path) for path in paths for method in paths[path] if not path.endswith("z")]
+    assert len(calls) >= 8
 
     for method, path in calls:
         response = locked.request(method, path.format(story_id=story["id"], position=0))

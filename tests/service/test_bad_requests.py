@@ -108,7 +108,16 @@ class TestRefusedWithoutTrace:
         with half_sent_upload(client) as connection:
             assert connection.recv(100).startswith(b"HTTP/1.1 408")
 
-    def test_an_upload_to_a_full_disk(self, client, short_video, monkeypatch):
+    def test_a_writer_that_is_switched_off(self, serving, short_video):
+        with serving(writers={"retrieve"}) as client:
+            response = post_video(client, short_video, writer="evidence")
+        assert "STORYREEL_WRITERS" in problem(response, 422, "invalid_option")
+
+    def test_a_declared_size_that_would_fill_the_disk_before_the_body_is_sent(self, serving):
+        with serving(max_upload_bytes=10**18) as client, half_sent_upload(client, 10**17) as connection:
+            assert connection.recv(100).startswith(b"HTTP/1.1 507")
+
+    def test_an_upload_to_a_disk_that_proves_full_when_synced(self, client, short_video, monkeypatch):
         def no_space(descriptor):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
@@ -142,6 +151,11 @@ def test_unknown_paths_and_methods_get_problem_documents(client):
     problem(client.get("/v2/stories"), 404, "not_found")
     problem(client.get("/v1/stories/%00"), 404, "not_found")
     problem(client.get(f"/v1/stories/{'0' * 26}/thumbnails/{10**30}"), 422, "invalid_option")
-    response = client.put("/v1/events")
-    problem(response, 405, "method_not_allowed")
-    assert "GET" in response.headers["allow"]
+    for path, allowed in {
+        "events": "GET",
+        f"stories/{'0' * 26}": "DELETE, GET",
+        "stories/video": "POST",
+    }.items():
+        response = client.put(f"/v1/{path}")
+        problem(response, 405, "method_not_allowed")
+        assert response.headers["allow"] == allowed

@@ -60,7 +60,13 @@ def test_tell_refuses_a_sentence_count_for_photos(run_loaded, photos):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("max_upload_bytes", "lots"), ("database_url", "no url"), ("database_url", "sqlite://")],
+    [
+        ("max_upload_bytes", "lots"),
+        ("writers", "retrieve,poet"),
+        ("database_url", "no url"),
+        ("database_url", "sqlite://"),
+        ("media_url", "pigeon://loft"),
+    ],
 )
 def test_serve_names_a_bad_setting(tmp_path, name, value):
     result = run("serve", "--port", 0, data_dir=tmp_path, **{name: value})

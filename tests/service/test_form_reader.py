@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from storyreel.api.uploads import FormReader
-from storyreel.store.media import SYNC_EVERY_BYTES, MediaStore
-from storyreel.store.records import Submission
+from storyreel.store.incoming import SYNC_EVERY_BYTES
+from storyreel.store.media import Upload
 from storyreel.telling import display_name
 from storyreel_models.story import Kind
 
@@ -19,11 +19,11 @@ near_boundaries = st.lists(st.sampled_from([b"\r\n", b"--", b"\r\n--edg", b"\r",
 def assert_received_whole(root, contents, piece_bytes):
     files = [("files", (f"é {number}.jpg", content)) for number, content in enumerate(contents)]
     body = httpx.Request("POST", "/", files=files, headers={"content-type": CONTENT_TYPE}).read()
-    media = MediaStore(root, is_owned=lambda folder: False)
-    with media.new_folder() as folder, closing(FormReader(CONTENT_TYPE, Kind.PHOTOS, media, folder)) as form:
+    upload = Upload("folder", root, min_free_bytes=0)
+    with closing(FormReader(CONTENT_TYPE, Kind.PHOTOS, upload)) as form:
         for start in range(0, len(body), piece_bytes):
             form.write(body[start : start + piece_bytes])
-        stored = media.files(Submission(Kind.PHOTOS, None, folder, form.files()))
+        stored = upload.files(form.files())
 
         assert [("files", (file.name, file.path.read_bytes())) for file in stored] == files
         assert [(file.size_bytes, file.sha256) for file in form.files()] == [

@@ -14,8 +14,11 @@ from storyreel_models.story import Kind, Options, Sentence, Story, WriterName
 def store(client, library):
     def store(text, kind=Kind.VIDEO, event_type="other", activity=None, captured_at=None):
         jobs = []
-        submission = Submission(kind, Options(WriterName.RETRIEVE), text, (UploadedFile("a", 1, text),))
-        story_id, _ = library.ledger.add(submission, lambda connection, job_id, kind: jobs.append(job_id))
+        with library.media.new_upload() as upload:
+            submission = Submission(
+                kind, Options(WriterName.RETRIEVE), upload.folder, (UploadedFile("a", 1, text),)
+            )
+            story_id, _ = library.ledger.add(submission, lambda connection, job_id, kind: jobs.append(job_id))
         story = Story(
             "Our day",
             event_type,

@@ -1,52 +1,77 @@
+import os
+import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from subprocess import PIPE, Popen
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from service_support import Stage, eventually, media_entries, media_files
 
-from storyreel.errors import StartupError
+from storyreel.errors import DiskFullError, StartupError, UnavailableError
+from storyreel.jobs.watch import BEATS_IN_A_TIMEOUT, Watch
 from storyreel.jobs.worker import MAX_ATTEMPTS, Worker, WorkerStopped
-from storyreel.library import open_storage
+from storyreel.node import open_storage
 from storyreel.settings import Settings
 from storyreel.store import tables
+from storyreel.store.incoming import IncomingFile
 from storyreel.store.ledger import StoryLedger
-from storyreel.store.media import MediaStore
+from storyreel.store.nodes import Roster
 from storyreel.store.reader import StoryReader
 from storyreel.store.records import Failure, Filters, Status, Submission
-from storyreel_models.story import Kind, Options, WriterName
+from storyreel_models.media.reading import IN_PROCESS
+from storyreel_models.story import Kind, Options, Sentence, Story, WriterName
 
 
 class Store:
-    """A store whose jobs the test runs itself."""
+    """A node whose jobs and chores the test runs itself."""
 
-    def __init__(self, engine, data_dir):
-        self.engine = engine
-        self.stories = StoryReader(engine)
-        self.ledger = StoryLedger(engine, "1", "backbone")
-        self.media = MediaStore(data_dir / "media", self.stories.owns_media)
+    def __init__(self, storage):
+        self.engine, self.media, self.node_id = storage.engine, storage.media, storage.node_id
+        self.stories = StoryReader(self.engine)
+        self.ledger = StoryLedger(self.engine, "1", "backbone")
+        self.roster = Roster(self.engine)
+        self.watch = Watch(self.roster, self.node_id, is_worker=True)
         self.jobs = []
 
-    def add(self, ledger=None, enqueue=None):
-        with self.media.new_folder() as folder:
-            files = (self.media.create(folder, 0, "empty.mp4").finish(),)
-            submission = Submission(Kind.VIDEO, Options(WriterName.RETRIEVE), folder, files)
+    def add(self, ledger=None, enqueue=None, meanwhile=lambda: None):
+        with self.media.new_upload() as upload:
+            files = (upload.create(0, "empty.mp4").finish(),)
+            meanwhile()
+            submission = Submission(Kind.VIDEO, Options(WriterName.RETRIEVE), upload.folder, files)
             return (ledger or self.ledger).add(submission, enqueue or self.enqueue)[0]
 
     def enqueue(self, connection, job_id, kind):
         self.jobs.append(job_id)
 
+    def worker(self, stage):
+        return Worker(stage, IN_PROCESS, self.ledger, self.media)
+
+
+def told(text):
+    return Story("Our day", "other", 0.9, None, (Sentence(text, (), b"jpeg"),), np.ones((1, 4), np.float32))
+
 
 @pytest.fixture
-def settings(tmp_path):
-    return Settings(data_dir=tmp_path, database_url=None)
+def own_settings(tmp_path, new_database):
+    return Settings(data_dir=tmp_path, database_url=new_database())
 
 
 @pytest.fixture
-def store(settings):
-    with open_storage(settings) as engine:
-        yield Store(engine, settings.data_dir)
+def store(own_settings):
+    with open_storage(own_settings) as storage:
+        yield Store(storage)
+
+
+@pytest.fixture
+def other(own_settings):
+    """A second node on the same database and data folder."""
+    with open_storage(own_settings) as storage:
+        yield Store(storage)
 
 
 def test_the_migrations_build_the_schema_that_the_code_uses(store):
@@ -54,15 +79,49 @@ def test_the_migrations_build_the_schema_that_the_code_uses(store):
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
 
 
-def test_a_database_from_a_newer_release_is_refused(settings):
-    with open_storage(settings) as engine, engine.begin() as connection:
+def test_migrating_again_keeps_the_stories(store, own_settings):
+    story_id = store.add()
+    store.ledger.finish(store.jobs[0], told("We had cake."))
+    with open_storage(own_settings) as storage:
+        assert StoryReader(storage.engine).get(story_id) == store.stories.get(story_id)
+        assert StoryReader(storage.engine).thumbnail(story_id, 0) == b"jpeg"
+
+
+def test_processes_that_start_at_once_on_an_empty_database_all_migrate_it(own_settings):
+    script = (
+        "from storyreel.node import open_storage; from storyreel.settings import Settings\n"
+        "print(flush=True); input()\n"
+        "with open_storage(Settings()): pass"
+    )
+    environment = os.environ | {
+        "STORYREEL_DATA_DIR": str(own_settings.data_dir),
+        "STORYREEL_DATABASE_URL": own_settings.database_url.get_secret_value(),
+    }
+    with ExitStack() as stack:
+        starts = [
+            stack.enter_context(
+                Popen([sys.executable, "-c", script], env=environment, stdin=PIPE, stdout=PIPE, bufsize=0)
+            )
+            for _ in range(3)
+        ]
+        for start in starts:
+            start.stdout.readline()
+        for start in starts:
+            start.stdin.write(b"go\n")
+    assert [start.returncode for start in starts] == [0, 0, 0]
+    assert len(list(own_settings.data_dir.glob("media/library-*"))) == 1
+
+
+def test_a_database_from_a_newer_release_is_refused(store, own_settings):
+    with store.engine.begin() as connection:
         connection.execute(sa.text("UPDATE alembic_version SET version_num = 'future'"))
-    with pytest.raises(StartupError, match="newer Storyreel"), open_storage(settings):
+    with pytest.raises(StartupError, match="newer Storyreel"), open_storage(own_settings):
         pass
 
 
-def test_a_second_server_on_the_same_folder_is_refused(store, settings):
-    with pytest.raises(StartupError, match="Another server"), open_storage(settings):
+def test_a_node_that_looks_for_media_elsewhere_is_refused(store, own_settings, tmp_path):
+    astray = own_settings.model_copy(update={"media_url": str(tmp_path / "elsewhere")})
+    with pytest.raises(StartupError, match="STORYREEL_MEDIA_URL"), open_storage(astray):
         pass
 
 
@@ -89,16 +148,71 @@ def test_a_job_of_an_earlier_try_cannot_touch_the_story(store):
 
 def test_starting_on_another_database_removes_no_upload(store, tmp_path):
     store.add()
-    MediaStore(tmp_path / "media", is_owned=lambda folder: False).settle_leftovers()
+    with open_storage(Settings(data_dir=tmp_path, database_url=f"sqlite:///{tmp_path}/other.db")) as storage:
+        storage.media.sweep()
     assert len(media_files(tmp_path)) == 1
 
 
-def test_a_story_that_keeps_killing_the_server_fails_with_that_reason(store, tmp_path):
+def test_of_two_runs_of_one_job_only_the_first_to_end_counts(store, tmp_path):
+    story_id, job_id = store.add(), store.jobs[0]
+
+    assert store.ledger.finish(job_id, told("First."))
+    assert not store.ledger.finish(job_id, told("Second."))
+    assert not store.ledger.fail(job_id, Failure("code", "Third."))
+
+    assert [sentence.text for sentence in store.stories.get(story_id).sentences] == ["First."]
+    store.media.sweep()
+    assert len(media_files(tmp_path)) == 1
+
+
+def test_a_node_is_taken_for_dead_only_after_unbroken_silence_and_can_come_back(store, other):
+    for _ in range(2):
+        other.watch.beat()
+        for _ in range(BEATS_IN_A_TIMEOUT):
+            store.watch.beat()
+        assert other.node_id in store.roster.beats()
+
+    store.watch.beat()
+    assert store.roster.beats().keys() == {store.node_id}
+    other.watch.beat()
+    assert store.roster.count_workers() == 2
+
+
+def test_an_upload_to_a_living_node_is_swept_by_none(store, other, tmp_path):
+    store.watch.beat()
+    store.add(meanwhile=lambda: [node.media.sweep() for node in (store, other)])
+    assert len(media_files(tmp_path)) == 1
+
+
+def test_an_upload_that_was_swept_while_its_node_stalled_is_not_acknowledged(store, other, tmp_path):
+    with pytest.raises(UnavailableError, match="Send it again"):
+        store.add(meanwhile=other.media.sweep)
+    assert store.stories.page(Filters(), 1).stories == media_entries(tmp_path) == []
+
+
+def test_an_upload_of_unstated_size_leaves_room_for_the_database(tmp_path):
+    with (
+        closing(IncomingFile(tmp_path / "0", "big.mp4", min_free_bytes=10**18)) as file,
+        pytest.raises(DiskFullError),
+    ):
+        file.write(memoryview(b"x"))
+
+
+def test_a_story_whose_upload_has_vanished_fails_with_that_reason(store, tmp_path):
+    story_id = store.add()
+    shutil.rmtree(media_files(tmp_path)[0].parent)
+
+    store.worker(Stage(None)).run(store.jobs[0])
+
+    assert "empty.mp4 is missing" in store.stories.get(story_id).failure.detail
+
+
+def test_a_story_that_keeps_killing_its_worker_fails_with_that_reason(store, tmp_path):
     story_id = store.add()
     for _ in range(MAX_ATTEMPTS):
         store.ledger.begin(store.jobs[0])
 
-    Worker(Stage(None), store.ledger, store.media).run(store.jobs[0])
+    store.worker(Stage(None)).run(store.jobs[0])
 
     assert f"died {MAX_ATTEMPTS} times" in store.stories.get(story_id).failure.detail
     assert media_entries(tmp_path) == []
@@ -108,7 +222,7 @@ def test_an_orderly_stop_queues_the_story_again_and_counts_no_attempt(store):
     story_id = store.add()
     stage = Stage(None)
     stage.curtain_up.clear()
-    worker = Worker(stage, store.ledger, store.media)
+    worker = store.worker(stage)
     with ThreadPoolExecutor(1) as pool:
         run = pool.submit(worker.run, store.jobs[0])
         eventually(lambda: stage.runs)

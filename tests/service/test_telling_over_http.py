@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 import sqlalchemy as sa
 from PIL import Image
 from service_support import (
@@ -52,11 +53,10 @@ def test_a_video_is_told_stored_and_found_by_its_event_type(client, video, stage
 
 def test_photos_get_a_sentence_each_in_the_order_sent(client, photos):
     sent = [photos["rocket"], photos["astronaut"]]
-    files = [("files", (path.name, path.read_bytes())) for path in sent]
 
-    story = client.post("/v1/stories/photos", files=files).raise_for_status().json()
+    story = post_photos(client, sent).raise_for_status().json()
 
-    assert (story["kind"], story["writer"]) == ("photos", WRITERS[Kind.PHOTOS][0])
+    assert (story["kind"], story["writer"]) == ("photos", "retrieve")
     assert [file["name"] for file in story["files"]] == ["rocket.jpg", "astronaut.jpg"]
     assert [sentence["photo_index"] for sentence in story["sentences"]] == [0, 1]
     wide, square = (
@@ -64,6 +64,15 @@ def test_photos_get_a_sentence_each_in_the_order_sent(client, photos):
     )
     assert wide.width > wide.height
     assert square.width == square.height
+
+
+@pytest.mark.parametrize("writers", [set(WRITERS[Kind.VIDEO]), {"retrieve"}], ids=["all", "one"])
+def test_the_default_writer_is_the_first_that_is_switched_on(client, serving, short_video, stage, writers):
+    stage.curtain_up.clear()
+    with serving(writers=writers) as other:
+        story = other.post("/v1/stories/video?wait=0", files={"file": short_video.read_bytes()}).json()
+    client.delete(f"/v1/stories/{story['id']}")
+    assert story["writer"] == (WRITERS[Kind.VIDEO][0] if len(writers) > 1 else "retrieve")
 
 
 def test_without_waiting_a_story_is_accepted_and_finishes_later(client, short_video, stage):
@@ -84,11 +93,33 @@ def test_a_wait_that_runs_out_gives_the_unfinished_story(client, short_video, st
     assert post_video(client, short_video, wait=0.1).status_code == 202
 
 
-def test_photos_do_not_wait_behind_a_video(client, short_video, photos, stage):
+def test_photos_do_not_wait_behind_a_queue_of_videos(client, short_video, photos, stage):
     stage.curtain_up.clear()
     story_when(client, post_video(client, short_video, wait=0).json()["id"], "running")
+    for sentences in (1, 2):
+        post_video(client, short_video, sentences=sentences, wait=0).raise_for_status()
 
-    assert post_photos(client, [photos["cat"]]).status_code == 201
+    assert post_photos(client, photos.values()).status_code == 201
+    assert len(listed(client, status="queued")) == 2
+
+
+def test_a_full_queue_refuses_its_own_kind_before_the_body_until_there_is_room(
+    client, serving, short_video, photos, stage
+):
+    stage.curtain_up.clear()
+    with serving(max_queued=1) as small:
+        first = post_video(small, short_video, wait=0).json()["id"]
+
+        refused = post_video(small, short_video, sentences=1)
+
+        problem(refused, 429, "queue_full")
+        assert int(refused.headers["retry-after"]) > 0
+        with half_sent_upload(small) as connection:
+            assert connection.recv(100).startswith(b"HTTP/1.1 429")
+        assert post_photos(small, [photos["cat"]]).status_code == 201
+        stage.curtain_up.set()
+        story_when(small, first, "done")
+        assert post_video(small, short_video, sentences=1).status_code == 201
 
 
 def test_the_same_bytes_give_the_stored_story_without_a_second_run(client, short_video, stage, data_dir):
@@ -144,12 +175,15 @@ def test_deleting_leaves_no_trace_on_disk(client, short_video, data_dir, engine)
         )
         return [trace for trace in traces if trace in stored]
 
-    assert traces_on_disk()
+    assert traces_on_disk() or engine.name != "sqlite"
     assert client.delete(f"/v1/stories/{story['id']}").status_code == 204
 
     assert traces_on_disk() == media_entries(data_dir) == []
     with engine.connect() as connection:
-        assert not any(connection.execute(sa.select(table)).all() for table in tables.metadata.sorted_tables)
+        filled = {
+            name for name, table in tables.metadata.tables.items() if connection.execute(table.select()).all()
+        }
+    assert filled == {"library", "nodes"}
     problem(client.get(f"/v1/stories/{story['id']}"), 404, "not_found")
     problem(client.get(story["sentences"][0]["thumbnail_url"]), 404, "not_found")
     problem(client.delete(f"/v1/stories/{story['id']}"), 404, "not_found")

@@ -10,6 +10,7 @@ from fastapi_offline import FastAPIOffline
 from storyreel.api import health_routes, library_routes, problems, tell_routes
 from storyreel.api.context import Context
 from storyreel.api.guard import Guard
+from storyreel.api.metrics import Metrics, RequestTimer
 
 
 def create_app(context: Context, api_key: str | None) -> FastAPI:
@@ -23,13 +24,17 @@ def create_app(context: Context, api_key: str | None) -> FastAPI:
         exception_handlers=problems.HANDLERS,
         responses=problems.DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.context = context
+    app.state.metrics = Metrics(context.library)
     app.add_middleware(Guard, api_key=api_key)
+    app.add_middleware(RequestTimer, metrics=app.state.metrics)
     # The guard checks the key. This only tells OpenAPI about it.
     documented_key = [] if api_key is None else [Depends(HTTPBearer(auto_error=False))]
     app.include_router(tell_routes.router, dependencies=documented_key)
     app.include_router(library_routes.router, dependencies=documented_key)
+    app.include_router(health_routes.metrics_router, dependencies=documented_key)
     app.include_router(health_routes.router)
 
     @app.get("/", include_in_schema=False)

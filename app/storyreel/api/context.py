@@ -7,12 +7,13 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from storyreel.library import Library
+from storyreel.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)
 class Context:
     library: Library
-    max_upload_bytes: int
+    settings: Settings
     stopping: threading.Event
     """Set when the server begins to stop, so that no request holds it up."""
 

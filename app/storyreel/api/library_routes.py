@@ -24,19 +24,19 @@ def list_stories(context: CurrentContext, query: Annotated[ListQuery, Query()]) 
     return StoryPage(items=[Story.of(story) for story in page.stories], next_cursor=page.next_cursor)
 
 
-@router.get("/stories/{story_id}")
+@router.get("/stories/{story_id:id}")
 def get_story(context: CurrentContext, story_id: StoryId) -> Story:
     """The story, in whatever status it has."""
     return Story.of(context.library.stories.get(story_id))
 
 
-@router.delete("/stories/{story_id}", status_code=204)
+@router.delete("/stories/{story_id:id}", status_code=204)
 def delete_story(context: CurrentContext, story_id: StoryId) -> None:
     """Removes the story with its upload, thumbnails and vectors, and cancels it if it runs."""
     context.library.delete(story_id)
 
 
-@router.get("/stories/{story_id}/thumbnails/{position}", response_class=JpegResponse)
+@router.get("/stories/{story_id:id}/thumbnails/{position}", response_class=JpegResponse)
 def get_thumbnail(
     context: CurrentContext, story_id: StoryId, position: Annotated[int, Path(ge=0, le=MAX_SQL_INTEGER)]
 ) -> JpegResponse:

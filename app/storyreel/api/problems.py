@@ -2,17 +2,18 @@
 
 import logging
 from collections.abc import Mapping
-from http import HTTPStatus
+from http import HTTPMethod, HTTPStatus
 from typing import Any
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
-from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
+from starlette.routing import Match
 
 from storyreel import errors
+from storyreel.store.database import OUTAGES
 from storyreel_models import errors as model_errors
 from storyreel_models.errors import InvalidOptionError, StoryreelError
 
@@ -32,8 +33,14 @@ STATUS_BY_CODE = {
     model_errors.MediaLimitError.code: 422,
     model_errors.NothingVisibleError.code: 422,
     model_errors.UnreadableMediaError.code: 422,
+    errors.QueueFullError.code: 429,
     errors.UnavailableError.code: 503,
     errors.DiskFullError.code: 507,
+}
+HEADERS_BY_CODE = {
+    errors.UnauthorizedError.code: {"WWW-Authenticate": "Bearer"},
+    errors.QueueFullError.code: {"Retry-After": "30"},
+    errors.UnavailableError.code: {"Retry-After": "5"},
 }
 
 
@@ -54,8 +61,7 @@ class Problem(BaseModel):
 
 
 def error_response(error: StoryreelError) -> JSONResponse:
-    challenge = {"WWW-Authenticate": "Bearer"} if isinstance(error, errors.UnauthorizedError) else None
-    return Problem.of(error.code, str(error)).response(challenge)
+    return Problem.of(error.code, str(error)).response(HEADERS_BY_CODE.get(error.code))
 
 
 async def _on_our_error(request: Request, error: StoryreelError) -> JSONResponse:
@@ -74,11 +80,22 @@ def _reason(fault: Mapping[str, Any]) -> str:
 async def _on_routing_error(request: Request, error: HTTPException) -> JSONResponse:
     detail = f"There is no {request.method} {request.scope['path']}. /docs lists the calls."
     code = HTTPStatus(error.status_code).name.lower()
-    return Problem.of(code, detail, error.status_code).response(error.headers)
+    allowed = _allowed_methods(request) if error.status_code == HTTPStatus.METHOD_NOT_ALLOWED else None
+    return Problem.of(code, detail, error.status_code).response({"Allow": allowed} if allowed else None)
 
 
-async def _on_database_error(request: Request, error: OperationalError) -> JSONResponse:
-    logger.error("The database failed: %s", error.orig)
+def _allowed_methods(request: Request) -> str:
+    """The router names only those of the first route with this path."""
+    asked = {"type": "http", "path": request.scope["path"], "headers": []}
+    return ", ".join(
+        method
+        for method in HTTPMethod
+        if any(route.matches(asked | {"method": method})[0] is Match.FULL for route in request.app.routes)
+    )
+
+
+async def _on_database_error(request: Request, error: Exception) -> JSONResponse:
+    logger.error("The database failed: %s", error.__cause__ or error)
     return error_response(errors.UnavailableError("The database cannot be used just now. Try again later."))
 
 
@@ -90,7 +107,7 @@ HANDLERS = {
     StoryreelError: _on_our_error,
     RequestValidationError: _on_invalid_parameter,
     HTTPException: _on_routing_error,
-    OperationalError: _on_database_error,
+    **dict.fromkeys(OUTAGES, _on_database_error),
     Exception: _on_fault,
 }
 

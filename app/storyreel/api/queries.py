@@ -4,10 +4,10 @@ import re
 from datetime import UTC, date, datetime
 from typing import Annotated
 
-from fastapi import Depends, Path
+from fastapi import Path
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from starlette.convertors import StringConvertor, register_url_convertor
 
-from storyreel.store.reader import no_such_story
 from storyreel.store.records import Filters, Status
 from storyreel_models.story import MAX_SENTENCES, WRITERS, Kind
 
@@ -36,13 +36,15 @@ def _as_cursor(text: str) -> str:
     return text
 
 
-async def _story_id(story_id: Annotated[str, Path(examples=["01JGK3W5Q8X2M7T9B4C6D1E0FH"])]) -> str:
-    if not STORY_ID.fullmatch(story_id):
-        raise no_such_story(story_id)
-    return story_id
+class _IdConvertor(StringConvertor):
+    """With it, `/v1/stories/video` is not also the path of a story."""
+
+    regex = STORY_ID.pattern
 
 
-StoryId = Annotated[str, Depends(_story_id)]
+register_url_convertor("id", _IdConvertor())
+
+StoryId = Annotated[str, Path(pattern=f"^{STORY_ID.pattern}$", examples=["01JGK3W5Q8X2M7T9B4C6D1E0FH"])]
 Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 Label = Annotated[Text, AfterValidator(_as_label)]
 Instant = Annotated[datetime, AfterValidator(_as_utc)]
@@ -59,23 +61,23 @@ class TellQuery(Parameters):
     """Seconds to hold the request for the story, once the upload is in. 0 answers at once."""
 
 
-def _writer_field(kind: Kind) -> str:
+def _writer_field(kind: Kind) -> str | None:
     """Documented as a choice, but checked by `choose_options`, as for the command line."""
     return Field(
-        default=WRITERS[kind][0].value,
-        description="How the sentences are made. `retrieve` is the fastest.",
+        default=None,
+        description="By default the first of these that the server has loaded. `retrieve` is the fastest.",
         json_schema_extra={"enum": list(WRITERS[kind])},
     )
 
 
 class VideoQuery(TellQuery):
-    writer: str = _writer_field(Kind.VIDEO)
+    writer: str | None = _writer_field(Kind.VIDEO)
     sentences: int | None = Field(default=None, ge=1, le=MAX_SENTENCES)
     """About how many. By default the video decides."""
 
 
 class PhotosQuery(TellQuery):
-    writer: str = _writer_field(Kind.PHOTOS)
+    writer: str | None = _writer_field(Kind.PHOTOS)
 
 
 class ListQuery(Parameters):

@@ -40,7 +40,7 @@ async def tell_video(
     request: Request, context: CurrentContext, query: Annotated[VideoQuery, Query()]
 ) -> Response:
     """Tells the story of one video, in time order."""
-    options = choose_options(Kind.VIDEO, query.writer, query.sentences)
+    options = choose_options(Kind.VIDEO, query.writer, query.sentences, context.settings.writers)
     return await _tell(request, context, Kind.VIDEO, options, query.wait)
 
 
@@ -49,7 +49,7 @@ async def tell_photos(
     request: Request, context: CurrentContext, query: Annotated[PhotosQuery, Query()]
 ) -> Response:
     """Tells the story of some photos: one sentence each, in the order sent."""
-    options = choose_options(Kind.PHOTOS, query.writer, None)
+    options = choose_options(Kind.PHOTOS, query.writer, None, context.settings.writers)
     return await _tell(request, context, Kind.PHOTOS, options, query.wait)
 
 

@@ -1,7 +1,6 @@
 """Streams a multipart body to disk. FastAPI's own forms would read it all, and write it twice."""
 
 import asyncio
-import errno
 import threading
 from collections.abc import AsyncIterator
 from contextlib import closing
@@ -17,12 +16,12 @@ from starlette.requests import ClientDisconnect
 from storyreel.api.context import Context
 from storyreel.errors import (
     BadUploadError,
-    DiskFullError,
     UnavailableError,
     UploadStalledError,
     UploadTooLargeError,
 )
-from storyreel.store.media import IncomingFile, MediaStore
+from storyreel.store.incoming import IncomingFile
+from storyreel.store.media import Upload
 from storyreel.store.records import Submission, UploadedFile
 from storyreel.telling import check_photo_count, display_name
 from storyreel_models.story import MAX_PHOTOS, Kind, Options
@@ -35,21 +34,18 @@ NOTICE_STOP_WITHIN_S = 0.25
 
 async def submit_upload(request: Request, context: Context, kind: Kind, options: Options) -> tuple[str, bool]:
     """As `Library.submit`. Nothing stays on disk unless a new story comes of it."""
-    library = context.library
-    _check_size(int(request.headers.get("content-length", 0)), context.max_upload_bytes)
+    library, settings = context.library, context.settings
+    declared_bytes = int(request.headers.get("content-length", 0))
+    _check_size(declared_bytes, settings.max_upload_bytes)
+    await run_in_threadpool(library.check_queue, kind, settings.max_queued)
     try:
-        async with contextmanager_in_threadpool(library.media.new_folder()) as folder:
-            with closing(
-                FormReader(request.headers.get("content-type"), kind, library.media, folder)
-            ) as form:
-                await _feed(form, _batches(request, context.max_upload_bytes), context.stopping)
-            return await run_in_threadpool(library.submit, Submission(kind, options, folder, form.files()))
+        async with contextmanager_in_threadpool(library.media.new_upload(declared_bytes)) as upload:
+            with closing(FormReader(request.headers.get("content-type"), kind, upload)) as form:
+                await _feed(form, _batches(request, settings.max_upload_bytes), context.stopping)
+            submission = Submission(kind, options, upload.folder, form.files())
+            return await run_in_threadpool(library.submit, upload, submission)
     except FormParserError as error:
         raise BadUploadError(f"The multipart body is malformed: {error}. {_how_to_send(kind)}") from error
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise DiskFullError("The server's disk is full. Free some space, then send it again.") from error
-        raise
 
 
 def documented_body(kind: Kind) -> dict[str, Any]:
@@ -64,13 +60,12 @@ def documented_body(kind: Kind) -> dict[str, Any]:
 class FormReader:
     """Takes the body in pieces of any size, and writes each of its files into a media folder."""
 
-    def __init__(self, content_type: str | None, kind: Kind, media: MediaStore, folder: str) -> None:
+    def __init__(self, content_type: str | None, kind: Kind, upload: Upload) -> None:
         media_type, parameters = parse_options_header(content_type)
         if media_type != b"multipart/form-data" or not parameters.get(b"boundary"):
             raise BadUploadError(f"The body is not multipart/form-data with a boundary. {_how_to_send(kind)}")
         self._kind = kind
-        self._media = media
-        self._folder = folder
+        self._upload = upload
         self._files: list[UploadedFile] = []
         self._incoming: IncomingFile | None = None
         self._header_name = bytearray()
@@ -120,7 +115,7 @@ class FormReader:
             raise BadUploadError("A story takes one video. Send each in a request of its own.")
         check_photo_count(position + 1)
         name = display_name(disposition.get(b"filename", b"").decode(errors="replace"))
-        self._incoming = self._media.create(self._folder, position, name or f"file {position + 1}")
+        self._incoming = self._upload.create(position, name or f"file {position + 1}")
 
     def _write_file(self, data: bytes, start: int, end: int) -> None:
         assert self._incoming, "the parser reports a part's headers before its data"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
@@ -12,18 +13,25 @@ APPLICATION = "storyreel"
 WORKFLOW = "tell_story"
 # Fixed, since DBOS resumes only the jobs of its own version and would derive one from our source.
 WORKFLOW_VERSION = "1"
-# A new job wakes its queue at once. This is only the pause between one job and the next.
+# A new job wakes its own node's queue at once. This is for other nodes, and between one job and the next.
 POLL_EVERY_S = 0.25
-# A job raises only when it cannot record its outcome. This waits out a database or disk for over an hour.
-MAX_TRIES = 100
-MAX_PAUSE_BETWEEN_TRIES_S = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A job that a node has taken."""
+
+    job_id: str
+    node_id: str | None
+    lane: str | None
 
 
 class JobQueue:
     """One lane for each kind of story, so that photos never wait behind videos."""
 
-    def __init__(self, client: DBOSClient) -> None:
+    def __init__(self, client: DBOSClient, is_worked_here: bool) -> None:
         self._client = client
+        self._is_worked_here = is_worked_here
 
     def enqueue(self, connection: sa.Connection, job_id: str, kind: Kind) -> None:
         """In the caller's transaction: there is never a story without its job."""
@@ -39,40 +47,50 @@ class JobQueue:
         )
 
     def wake(self, kind: Kind) -> None:
-        DBOS.wake_queue(kind.value)
+        if self._is_worked_here:
+            DBOS.wake_queue(kind.value)
+
+    def claims(self) -> list[Claim]:
+        taken = self._client.list_workflows(status="PENDING", load_input=False, load_output=False)
+        return [Claim(job.workflow_id, job.executor_id, job.queue_name) for job in taken]
+
+    def release(self, claim: Claim) -> None:
+        """The job goes back to its old place in the lane."""
+        self._client.resume_workflow(claim.job_id, queue_name=claim.lane)
 
 
 @contextmanager
-def working_queue(engine: sa.Engine, run: Callable[[str], None]) -> Iterator[JobQueue]:
-    """Calls `run` with each job's id, starting with those that the last process left unfinished."""
-
-    @DBOS.step(retries_allowed=True, max_attempts=MAX_TRIES, max_interval_seconds=MAX_PAUSE_BETWEEN_TRIES_S)
-    def run_job(job_id: str) -> None:
-        run(job_id)
-
-    # The worker limits attempts instead: DBOS would count orderly stops, and leave the story running.
-    @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
-    def tell_story(job_id: str) -> None:
-        run_job(job_id)
-
+def open_queue(engine: sa.Engine, node_id: str, run: Callable[[str], None] | None) -> Iterator[JobQueue]:
+    """Calls `run` with each job's id. Without it, this node only adds jobs for others."""
     serializer = DBOSPortableJSONSerializer()
     DBOS(
         config={
             "name": APPLICATION,
             "application_version": WORKFLOW_VERSION,
+            "executor_id": node_id,
             "system_database_engine": engine,
             "serializer": serializer,
             "use_listen_notify": False,
-            "log_level": "WARNING",
+            "enable_otlp": False,
+            "log_level": "ERROR",
         }
     )
     try:
+        if run is None:
+            DBOS.listen_queues([])
+        else:
+            # The worker limits attempts instead: DBOS would count orderly stops, and leave the story running.
+            @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
+            def tell_story(job_id: str) -> None:
+                run(job_id)
+
         DBOS.launch()
         for kind in Kind:
             # One story uses every core, so a second in the same lane would only slow the first.
             DBOS.register_queue(kind.value, worker_concurrency=1, polling_interval_sec=POLL_EVERY_S)
-        yield JobQueue(
-            DBOSClient(system_database_engine=engine, serializer=serializer, application_name=APPLICATION)
+        client = DBOSClient(
+            system_database_engine=engine, serializer=serializer, application_name=APPLICATION
         )
+        yield JobQueue(client, is_worked_here=run is not None)
     finally:
         DBOS.destroy(destroy_registry=True)

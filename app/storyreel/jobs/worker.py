@@ -5,79 +5,103 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
 
-from storyreel.errors import InternalError
+from storyreel.errors import InternalError, UnavailableError
+from storyreel.store.database import OUTAGES
 from storyreel.store.ledger import StoryLedger
 from storyreel.store.media import MediaStore
 from storyreel.store.records import Failure, Job
 from storyreel.telling import tell_story
 from storyreel_models.errors import StoryreelError
+from storyreel_models.media.reading import MediaReader
 from storyreel_models.story import Progress, Story
 
 if TYPE_CHECKING:
     from storyreel_models.storyteller import Storyteller
 
-MAX_ATTEMPTS = 3
+MAX_ATTEMPTS = 5
 REPORT_EVERY_S = 0.25
+MIN_OUTAGE_PAUSE_S = 0.5
+MAX_OUTAGE_PAUSE_S = 15
+
+T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
 
 class WorkerStopped(BaseException):
-    """Not an Exception, so that the queue records no outcome and runs the job again at the next start."""
+    """Not an Exception, so that the queue records no outcome and the job is run again."""
 
 
 class _UnwantedError(Exception):
-    """The story was deleted while it ran."""
+    """The story was deleted, or another worker has finished it."""
 
 
 class Worker:
-    def __init__(self, storyteller: Storyteller, ledger: StoryLedger, media: MediaStore) -> None:
+    def __init__(
+        self, storyteller: Storyteller, reader: MediaReader, ledger: StoryLedger, media: MediaStore
+    ) -> None:
         self._storyteller = storyteller
+        self._reader = reader
         self._ledger = ledger
         self._media = media
         self._lock = threading.Lock()
         self._running: set[str] = set()
-        self._stopped = False
+        self._stopped = threading.Event()
 
     def run(self, job_id: str) -> None:
-        """Safe to repeat, from whatever point an earlier run died at."""
-        with self._lock:
-            self._raise_if_stopped()
-            if (job := self._ledger.begin(job_id)) is None:
-                return
-            self._running.add(job_id)
+        """Safe to repeat, and to run twice at once. Returns only when the story is finished or gone."""
+        subject = f"Job {job_id}"
         try:
-            self._ledger.finish(job_id, self._tell(job, self._progress(job_id)))
-            logger.info("Story %s is told", job.story_id)
+            if job := self._patiently(subject, lambda: self._begin(job_id)):
+                subject = f"Story {job.story_id}"
+                self._work(subject, job_id, job)
         except _UnwantedError:
-            logger.info("Story %s was deleted while it ran", job.story_id)
+            logger.info("%s is dropped: it was deleted, or another worker finished it", subject)
         except StoryreelError as error:
-            logger.info("Story %s failed: %s", job.story_id, error.code)
-            self._fail(job_id, job, error)
+            logger.info("%s failed: %s", subject, error.code)
+            self._fail(subject, job_id, error)
         except Exception:
-            logger.exception("Story %s failed", job.story_id)
-            self._fail(job_id, job, InternalError())
+            logger.exception("%s failed", subject)
+            self._fail(subject, job_id, InternalError())
         finally:
             with self._lock:
                 self._running.discard(job_id)
 
     def stop(self) -> None:
         """Returns at once. Running stories are queued again, and their threads end at their next report."""
-        with self._lock:
-            self._stopped = True
+        with self._lock, suppress(*OUTAGES):
+            self._stopped.set()
             for job_id in self._running:
                 self._ledger.put_back(job_id)
 
-    def _tell(self, job: Job, progress: Progress) -> Story:
+    def _begin(self, job_id: str) -> Job | None:
+        with self._lock:
+            self._raise_if_stopped()
+            self._running.add(job_id)
+            return self._ledger.begin(job_id)
+
+    def _work(self, subject: str, job_id: str, job: Job) -> None:
         if job.attempt > MAX_ATTEMPTS:
             raise InternalError(
-                f"The server died {MAX_ATTEMPTS} times while telling this story. "
-                "The file may be damaged, or the machine short of memory. Send it again to retry."
+                f"A worker died {MAX_ATTEMPTS} times while telling this story. "
+                "The machine may be short of memory. Send it again to retry."
             )
+        logger.info("%s is begun, attempt %d", subject, job.attempt)
+        started = time.monotonic()
+        story = self._patiently(subject, lambda: self._tell(job, self._progress(job_id)))
+        if not self._patiently(subject, lambda: self._ledger.finish(job_id, story)):
+            raise _UnwantedError
+        logger.info("%s is told in %.1f s", subject, time.monotonic() - started)
+
+    def _tell(self, job: Job, progress: Progress) -> Story:
         asked = job.submission
-        return tell_story(self._storyteller, asked.kind, self._media.files(asked), asked.options, progress)
+        progress(0)
+        with self._media.files(asked) as files:
+            return tell_story(self._storyteller, self._reader, asked.kind, files, asked.options, progress)
 
     def _progress(self, job_id: str) -> Progress:
         next_report = 0.0
@@ -86,16 +110,34 @@ class Worker:
             nonlocal next_report
             self._raise_if_stopped()
             if time.monotonic() >= next_report:
+                # The work needs no database until it is done.
+                with suppress(*OUTAGES):
+                    if not self._ledger.report(job_id, round(fraction, 3)):
+                        raise _UnwantedError
                 next_report = time.monotonic() + REPORT_EVERY_S
-                if not self._ledger.report(job_id, round(fraction, 3)):
-                    raise _UnwantedError
 
         return report
 
-    def _fail(self, job_id: str, job: Job, error: StoryreelError) -> None:
-        with self._media.changing_owner(job.submission.media_folder):
-            self._ledger.fail(job_id, Failure(error.code, str(error)))
+    def _fail(self, subject: str, job_id: str, error: StoryreelError) -> None:
+        failure = Failure(error.code, str(error))
+        if folder := self._patiently(subject, lambda: self._ledger.fail(job_id, failure)):
+            self._media.settle(folder)
+
+    def _patiently(self, subject: str, step: Callable[[], T]) -> T:
+        """Waits out any outage: failing the story would not be its fault, and would discard its upload."""
+        pause_s = MIN_OUTAGE_PAUSE_S
+        while True:
+            try:
+                return step()
+            except (*OUTAGES, UnavailableError) as error:
+                logger.warning("%s waits %.1f s for the database or media store: %s", subject, pause_s, error)
+            except Exception:
+                self._raise_if_stopped()  # What breaks because the process is stopping fails no story.
+                raise
+            self._stopped.wait(pause_s)
+            self._raise_if_stopped()
+            pause_s = min(2 * pause_s, MAX_OUTAGE_PAUSE_S)
 
     def _raise_if_stopped(self) -> None:
-        if self._stopped:
+        if self._stopped.is_set():
             raise WorkerStopped

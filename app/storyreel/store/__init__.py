@@ -1,1 +1,1 @@
-"""What is kept: stories in a database, and uploads in a folder."""
+"""What is kept: stories in a database, and uploads in a folder or a bucket."""

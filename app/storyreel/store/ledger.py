@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 from ulid import ULID
 
+from storyreel.errors import UnavailableError
 from storyreel.store import tables
 from storyreel.store.database import erase_deleted_rows
 from storyreel.store.reader import load_files, no_such_story
@@ -18,6 +18,7 @@ from storyreel.store.words import searchable
 from storyreel_models.story import Kind, Options, Story, WriterName
 
 stories = tables.stories
+loose = tables.loose_media
 
 Enqueue = Callable[[sa.Connection, str, Kind], None]
 """Queues the job with the given id, inside the given transaction."""
@@ -39,15 +40,17 @@ class StoryLedger:
             # An equal submission won the race, and can be found now.
             return self._add(submission, enqueue)
 
-    @contextmanager
-    def removing(self, story_id: str) -> Iterator[str | None]:
-        """Gives the story's media folder, and commits the removal when the block ends."""
+    def remove(self, story_id: str) -> str | None:
+        """The story's media folder, which is now loose."""
         removal = sa.delete(stories).where(stories.c.id == story_id).returning(stories.c.media_folder)
         with self._engine.begin() as connection:
             if (row := connection.execute(removal).first()) is None:
                 raise no_such_story(story_id)
-            yield row.media_folder
+            folder: str | None = row.media_folder
+            if folder:
+                connection.execute(sa.insert(loose).values(folder=folder))
         erase_deleted_rows(self._engine)
+        return folder
 
     def begin(self, job_id: str) -> Job | None:
         """Counts an attempt. None if there is nothing left to do."""
@@ -61,28 +64,40 @@ class StoryLedger:
 
     def report(self, job_id: str, progress: float) -> bool:
         """Whether the story is still wanted."""
+        update = _change(job_id).values(status=Status.RUNNING, progress=progress)
         with self._engine.begin() as connection:
-            return connection.execute(_change(job_id).values(progress=progress)).rowcount > 0
+            return connection.execute(update).rowcount > 0
 
     def put_back(self, job_id: str) -> None:
         """Undoes `begin`, so that an orderly stop is not counted as a crash."""
-        undo = _change(job_id).values(status=Status.QUEUED, progress=0, attempts=stories.c.attempts - 1)
+        undo = _change(job_id).where(stories.c.status == Status.RUNNING)
         with self._engine.begin() as connection:
-            connection.execute(undo)
+            connection.execute(undo.values(status=Status.QUEUED, progress=0, attempts=stories.c.attempts - 1))
 
-    def fail(self, job_id: str, failure: Failure) -> None:
-        """The story also gives up its upload."""
+    def requeue(self, job_id: str) -> str | None:
+        """For a job whose worker is gone. The story's id, unless there is nothing left to do."""
+        update = _change(job_id).values(status=Status.QUEUED, progress=0)
+        with self._engine.begin() as connection:
+            story_id: str | None = connection.scalar(update.returning(stories.c.id))
+        return story_id
+
+    def fail(self, job_id: str, failure: Failure) -> str | None:
+        """The story gives up its media folder, which is returned and is now loose."""
         outcome = _change(job_id).values(
             status=Status.FAILED,
             finished_at=datetime.now(UTC),
             error_code=failure.code,
             error_detail=failure.detail,
-            media_folder=None,
         )
         with self._engine.begin() as connection:
-            connection.execute(outcome)
+            folder: str | None = connection.scalar(outcome.returning(stories.c.media_folder))
+            if folder:
+                connection.execute(sa.update(stories).filter_by(job_id=job_id).values(media_folder=None))
+                connection.execute(sa.insert(loose).values(folder=folder))
+        return folder
 
-    def finish(self, job_id: str, story: Story) -> None:
+    def finish(self, job_id: str, story: Story) -> bool:
+        """Whether this is the story's outcome."""
         offset = story.captured_at.utcoffset() if story.captured_at else None
         outcome = _change(job_id).values(
             status=Status.DONE,
@@ -102,6 +117,7 @@ class StoryLedger:
         with self._engine.begin() as connection:
             if story_id := connection.scalar(outcome.returning(stories.c.id)):
                 self._insert_told_parts(connection, story_id, story)
+        return story_id is not None
 
     def _add(self, submission: Submission, enqueue: Enqueue) -> tuple[str, bool]:
         fingerprint = self._fingerprint(submission)
@@ -112,6 +128,7 @@ class StoryLedger:
             failed_id = connection.scalar(failed.returning(stories.c.id))
             if twin_id := connection.scalar(sa.select(stories.c.id).where(equal)):
                 return twin_id, False
+            _take_folder(connection, submission.media_folder)
             ulid = ULID.from_str(failed_id) if failed_id else ULID()
             story_id, job_id = str(ulid), str(ULID())
             connection.execute(
@@ -158,6 +175,12 @@ class StoryLedger:
 
 def _change(job_id: str) -> sa.Update:
     return sa.update(stories).where(stories.c.job_id == job_id, stories.c.status.in_(UNFINISHED))
+
+
+def _take_folder(connection: sa.Connection, folder: str) -> None:
+    still_held = sa.delete(loose).where(loose.c.folder == folder, loose.c.node_id.is_not(None))
+    if not connection.execute(still_held).rowcount:
+        raise UnavailableError("The server stalled for so long that the upload was dropped. Send it again.")
 
 
 def _insert_in_order(

@@ -1,121 +1,130 @@
-"""Uploads on disk: a folder for each story, whose files are named by position and never by the user."""
+"""Uploads: a folder for each story, whose files are named by position and never by the user."""
 
-import hashlib
-import os
-import shutil
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
+import sqlalchemy as sa
 from ulid import ULID
 
+from storyreel.errors import InternalError, StartupError, UnavailableError
+from storyreel.store import tables
+from storyreel.store.database import OUTAGES
+from storyreel.store.incoming import IncomingFile, check_room, naming_a_full_disk
+from storyreel.store.places import Place
 from storyreel.store.records import Submission, UploadedFile
 from storyreel_models.story import MediaFile
 
-SYNC_EVERY_BYTES = 32 * 2**20
+loose = tables.loose_media
+
+logger = logging.getLogger(__name__)
 
 
-class IncomingFile:
-    """Written once, hashed on the way, and durable when `finish` returns."""
+@dataclass(frozen=True, slots=True)
+class Upload:
+    """A media folder that is being filled."""
 
-    def __init__(self, path: Path, name: str) -> None:
-        self._path = path
-        self._name = name
-        self._file = path.open("xb")
-        self._hash = hashlib.sha256()
-        self._syncer = ThreadPoolExecutor(1, "upload-sync")
-        self._sync: Future[None] | None = None
-        self._synced_bytes = 0
+    folder: str
+    directory: Path
+    min_free_bytes: int
 
-    def write(self, data: memoryview) -> None:
-        self._hash.update(data)
-        self._file.write(data)
-        # The disk works while more arrives, which leaves little for `finish` to wait for.
-        if self._file.tell() - self._synced_bytes >= SYNC_EVERY_BYTES and (
-            not self._sync or self._sync.done()
-        ):
-            self._start_sync()
+    def create(self, position: int, name: str) -> IncomingFile:
+        return IncomingFile(self.directory / str(position), name, self.min_free_bytes)
 
-    def finish(self) -> UploadedFile:
-        self._start_sync().result()
-        self.close()
-        for folder in self._path.parents[:2]:
-            _sync_folder(folder)
-        return UploadedFile(self._name, self._synced_bytes, self._hash.hexdigest())
-
-    def close(self) -> None:
-        self._syncer.shutdown()
-        self._file.close()
-
-    def _start_sync(self) -> Future[None]:
-        if self._sync:
-            self._sync.result()  # The system reports a failed write only once.
-        self._file.flush()
-        self._synced_bytes = self._file.tell()
-        self._sync = self._syncer.submit(os.fsync, self._file.fileno())
-        return self._sync
+    def files(self, uploaded: Sequence[UploadedFile]) -> list[MediaFile]:
+        return _files(self.directory, uploaded)
 
 
 class MediaStore:
-    """A folder is kept for as long as a story owns it.
+    """Files and rows share no transaction, so each folder is always either a story's, or listed as loose.
 
-    The disk and the database share no transaction. So a folder is marked before its ownership changes,
-    and settled afterwards, or at the next start if the process dies. Only marked folders are ever
-    removed: starting on the wrong database costs no one their videos.
+    The ledger moves a folder between the two in the transaction that changes its story. A loose folder is
+    removed once no living node is filling it. Nothing else is ever removed, so starting on the wrong
+    database costs no one their videos.
     """
 
-    def __init__(self, root: Path, is_owned: Callable[[str], bool]) -> None:
-        self._root = root
-        self._marks = root / "unsettled"
-        self._is_owned = is_owned
-        root.mkdir(mode=0o700, exist_ok=True)
-        self._marks.mkdir(exist_ok=True)
+    def __init__(self, engine: sa.Engine, place: Place, node_id: str, min_free_bytes: int) -> None:
+        self._engine = engine
+        self._place = place
+        self._node_id = node_id
+        self._min_free_bytes = min_free_bytes
+        self._filling: set[str] = set()
+
+    def check_place(self) -> None:
+        """The first node labels its place. One that looked elsewhere would fail every story it took."""
+        library = tables.library
+        try:
+            with self._engine.begin() as connection:
+                first = sa.update(library).where(~library.c.is_labelled).values(is_labelled=True)
+                is_first = connection.execute(first).rowcount > 0
+                label = f"library-{connection.scalar(sa.select(library.c.id))}"
+                if is_first:
+                    self._place.add_label(label)
+            is_right = self._place.has_label(label)
+        except (UnavailableError, OSError) as error:
+            cause = error.__cause__ or error
+            raise StartupError(f"Cannot keep media there. Check STORYREEL_MEDIA_URL. {cause}") from error
+        if not is_right:
+            raise StartupError(
+                f"This database keeps its media elsewhere, beside an empty file named {label}. "
+                "Set STORYREEL_MEDIA_URL to that place. If it is lost, make such a file in the new one."
+            )
 
     @contextmanager
-    def new_folder(self) -> Iterator[str]:
-        """An empty folder, which is removed again unless a story owns it when the block ends."""
+    def new_upload(self, expected_bytes: int = 0) -> Iterator[Upload]:
+        """Its folder is removed again unless a story owns it when the block ends."""
         folder = str(ULID())
-        with self.changing_owner(folder):
-            (self._root / folder).mkdir()
-            yield folder
+        self._filling.add(folder)
+        try:
+            with self._engine.begin() as connection:
+                connection.execute(sa.insert(loose).values(folder=folder, node_id=self._node_id))
+            with naming_a_full_disk(), self._place.receiving(folder) as directory:
+                check_room(directory, expected_bytes + self._min_free_bytes)
+                yield Upload(folder, directory, self._min_free_bytes)
+        finally:
+            self._filling.discard(folder)
+            self.settle(folder)
+
+    def keep(self, upload: Upload) -> None:
+        self._place.keep(upload.folder, upload.directory)
 
     @contextmanager
-    def changing_owner(self, folder: str) -> Iterator[None]:
-        (self._marks / folder).touch()
+    def files(self, submission: Submission) -> Iterator[list[MediaFile]]:
+        with ExitStack() as stack:
+            with naming_a_full_disk():
+                directory = stack.enter_context(self._place.fetched(submission.media_folder))
+            files = _files(directory, submission.files)
+            if missing := next((file for file in files if not file.path.exists()), None):
+                raise InternalError(f"{missing.name} is missing from the media store. Send it again.")
+            yield files
+
+    def settle(self, folder: str) -> None:
+        """Removes the folder unless a story owns it. What cannot be done now is left to `sweep`."""
+        is_listed = loose.c.folder == folder
+        owner = sa.select(tables.stories.c.id).where(tables.stories.c.media_folder == folder)
         try:
-            yield
-        finally:
-            self._settle(folder)
+            with self._engine.begin() as connection:
+                # From here on no story can take it, even if its node was only stalled.
+                connection.execute(sa.update(loose).where(is_listed).values(node_id=None))
+                if connection.scalar(owner):
+                    return
+            self._place.remove(folder)
+            with self._engine.begin() as connection:
+                connection.execute(sa.delete(loose).where(is_listed))
+        except (*OUTAGES, UnavailableError, OSError):
+            logger.warning("Media folder %s could not be settled, and will be later", folder)
 
-    def settle_leftovers(self) -> None:
-        for mark in list(self._marks.iterdir()):
-            self._settle(mark.name)
-
-    def create(self, folder: str, position: int, name: str) -> IncomingFile:
-        return IncomingFile(self._path(folder, position), name)
-
-    def files(self, submission: Submission) -> list[MediaFile]:
-        return [
-            MediaFile(self._path(submission.media_folder, position), file.name)
-            for position, file in enumerate(submission.files)
-        ]
-
-    def _path(self, folder: str, position: int) -> Path:
-        return self._root / folder / str(position)
-
-    def _settle(self, folder: str) -> None:
-        if not self._is_owned(folder):
-            with suppress(FileNotFoundError):
-                shutil.rmtree(self._root / folder)
-        (self._marks / folder).unlink(missing_ok=True)
+    def sweep(self) -> None:
+        others = sa.select(tables.nodes.c.id).where(tables.nodes.c.id != self._node_id)
+        query = sa.select(loose.c.folder).where(loose.c.node_id.is_(None) | loose.c.node_id.not_in(others))
+        with self._engine.connect() as connection:
+            folders = connection.scalars(query).all()
+        for folder in folders:
+            if folder not in self._filling:
+                self.settle(folder)
 
 
-def _sync_folder(folder: Path) -> None:
-    """A new file survives a power cut only once its folder's entry does. Windows has no such call."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+def _files(directory: Path, uploaded: Sequence[UploadedFile]) -> list[MediaFile]:
+    return [MediaFile(directory / str(position), file.name) for position, file in enumerate(uploaded)]

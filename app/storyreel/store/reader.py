@@ -63,11 +63,26 @@ class StoryReader:
     def is_unfinished(self, story_id: str) -> bool:
         return self._scalar(sa.select(stories.c.status).where(stories.c.id == story_id)) in UNFINISHED
 
-    def owns_media(self, folder: str) -> bool:
-        return self._scalar(sa.select(stories.c.id).where(stories.c.media_folder == folder)) is not None
+    def status_counts(self) -> dict[tuple[str, str], int]:
+        """By kind and status."""
+        query = sa.select(stories.c.kind, stories.c.status, sa.func.count()).group_by("kind", "status")
+        with self._engine.connect() as connection:
+            return {(row[0], row[1]): row[2] for row in connection.execute(query)}
+
+    def count_unfinished(self, kind: Kind) -> int:
+        return len(self._unfinished_since(kind))
+
+    def oldest_unfinished(self, kind: Kind) -> datetime | None:
+        return min(self._unfinished_since(kind), default=None)
 
     def ping(self) -> None:
         self._scalar(sa.select(stories.c.id).limit(1))
+
+    def _unfinished_since(self, kind: Kind) -> list[datetime]:
+        # The kind is compared here, or SQLite might walk its index through every story.
+        query = sa.select(stories.c.kind, stories.c.created_at).where(stories.c.status.in_(UNFINISHED))
+        with self._engine.connect() as connection:
+            return [row.created_at for row in connection.execute(query) if row.kind == kind]
 
     def _scalar(self, query: sa.Executable) -> Any:  # noqa: ANN401
         with self._engine.connect() as connection:

@@ -118,3 +118,28 @@ embeddings = sa.Table(
     # (frames, dimensions) of little-endian float16, row by row.
     sa.Column("vectors", sa.LargeBinary, nullable=False),
 )
+
+# A single row. Its id labels the place where this database's media are kept.
+library = sa.Table(
+    "library",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("is_labelled", sa.Boolean, nullable=False),
+)
+
+# The living processes. A ULID, so that the least is the oldest.
+nodes = sa.Table(
+    "nodes",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("is_worker", sa.Boolean, nullable=False),
+    sa.Column("beats", sa.BigInteger, nullable=False),
+)
+
+# Media folders that no story owns: being filled by the node named, or else to be removed.
+loose_media = sa.Table(
+    "loose_media",
+    metadata,
+    sa.Column("folder", sa.Text, primary_key=True),
+    sa.Column("node_id", sa.Text),
+)

@@ -43,12 +43,6 @@ def is_photo(file: MediaFile) -> bool:
     return _SIGNATURE.match(_header(file)) is not None
 
 
-def check_photo(file: MediaFile) -> None:
-    """Refuses what the header shows to be no photo, or too large. `read_photo` finds damage further in."""
-    with _opened(file):
-        pass
-
-
 def read_photo(file: MediaFile) -> Photo:
     with _opened(file) as image:
         image.draft(None, fitted_size(*image.size))

@@ -1,0 +1,84 @@
+"""A file on its way to the disk."""
+
+import errno
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from storyreel.errors import DiskFullError
+from storyreel.store.records import UploadedFile
+
+SYNC_EVERY_BYTES = 32 * 2**20
+
+
+def check_room(folder: Path, needed_bytes: int) -> None:
+    if shutil.disk_usage(folder).free < needed_bytes:
+        raise DiskFullError
+
+
+@contextmanager
+def naming_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise DiskFullError from error
+        raise
+
+
+class IncomingFile:
+    """Written once, hashed on the way, and durable when `finish` returns."""
+
+    def __init__(self, path: Path, name: str, min_free_bytes: int) -> None:
+        self._min_free_bytes = min_free_bytes
+        self._path = path
+        self._name = name
+        self._file = path.open("xb")
+        self._hash = hashlib.sha256()
+        self._syncer = ThreadPoolExecutor(1, "upload-sync")
+        self._sync: Future[None] | None = None
+        self._synced_bytes = 0
+
+    def write(self, data: memoryview) -> None:
+        # The database may be on the same disk, and needs room to finish the stories that it has.
+        check_room(self._path.parent, len(data) + self._min_free_bytes)
+        self._hash.update(data)
+        self._file.write(data)
+        # The disk works while more arrives, which leaves little for `finish` to wait for.
+        if self._file.tell() - self._synced_bytes >= SYNC_EVERY_BYTES and (
+            not self._sync or self._sync.done()
+        ):
+            self._start_sync()
+
+    def finish(self) -> UploadedFile:
+        self._start_sync().result()
+        self.close()
+        for folder in self._path.parents[:2]:
+            _sync_folder(folder)
+        return UploadedFile(self._name, self._synced_bytes, self._hash.hexdigest())
+
+    def close(self) -> None:
+        self._syncer.shutdown()
+        self._file.close()
+
+    def _start_sync(self) -> Future[None]:
+        if self._sync:
+            self._sync.result()  # The system reports a failed write only once.
+        self._file.flush()
+        self._synced_bytes = self._file.tell()
+        self._sync = self._syncer.submit(os.fsync, self._file.fileno())
+        return self._sync
+
+
+def _sync_folder(folder: Path) -> None:
+    """A new file survives a power cut only once its folder's entry does. Windows has no such call."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,84 @@
+"""A named pipe in a file's place hangs a real decoder for ever, which also leaves time to kill it."""
+
+import multiprocessing
+import os
+
+import pytest
+from media_support import media
+from service_support import eventually, media_files, post_video, story_when
+
+from storyreel.decoders import MAX_TRIES, IsolatedReader
+from storyreel_models.errors import UnreadableMediaError
+from storyreel_models.media.reading import IN_PROCESS
+
+
+@pytest.fixture
+def endless(tmp_path):
+    os.mkfifo(tmp_path / "endless.jpg")
+    return media(tmp_path / "endless.jpg")
+
+
+def test_a_child_process_gives_the_same_frames_and_reports_its_progress(video):
+    fractions = []
+    there, here = IsolatedReader(600).video(media(video), fractions.append), IN_PROCESS.video(media(video))
+
+    assert [(f.time_s, f.picture.jpeg) for f in there.frames] == [
+        (f.time_s, f.picture.jpeg) for f in here.frames
+    ]
+    assert fractions == sorted(fractions)
+    assert len(set(fractions)) > len(here.frames)
+
+
+def test_a_file_that_hangs_its_decoder_fails_alone(client, stage, short_video, data_dir):
+    stage.curtain_up.clear()
+    hanging = post_video(client, short_video, name="hangs.mp4", wait=0).json()["id"]
+    eventually(lambda: stage.runs)
+    (upload,) = media_files(data_dir)
+    upload.unlink()
+    os.mkfifo(upload)
+    stage.reader = IsolatedReader(timeout_s=0.5)
+    stage.curtain_up.set()
+
+    error = story_when(client, hanging, "done", "failed")["error"]
+
+    assert (error["status"], error["code"]) == (422, "unreadable_media")
+    assert "no progress" in error["detail"]
+    assert "hangs.mp4" in error["detail"]
+    eventually(lambda: not multiprocessing.active_children())
+    stage.reader = None
+    assert post_video(client, short_video, sentences=1).status_code == 201
+
+
+def test_a_photo_that_keeps_crashing_its_decoder_is_named(photos, endless):
+    killed = []
+
+    def kill_decoder_at_the_second_photo(fraction):
+        for decoder in multiprocessing.active_children():
+            if fraction >= 0.5 and decoder not in killed:
+                killed.append(decoder)
+                decoder.kill()
+
+    reader = IsolatedReader(600)
+    eventually(lambda: not multiprocessing.active_children())
+    with pytest.raises(UnreadableMediaError, match=r"crashed on endless\.jpg"):
+        reader.photos([media(photos["cat"]), endless], kill_decoder_at_the_second_photo)
+    assert len(killed) == MAX_TRIES
+
+
+def test_a_decoder_that_is_killed_once_is_given_another_try(photos, endless):
+    def kill_decoder_and_mend_the_file(fraction):
+        if endless.path.is_fifo():
+            for decoder in multiprocessing.active_children():
+                decoder.kill()
+                decoder.join()
+            endless.path.unlink()
+            endless.path.write_bytes(photos["cat"].read_bytes())
+
+    assert len(IsolatedReader(600).photos([endless], kill_decoder_and_mend_the_file)) == 1
+
+
+def test_cancelling_ends_a_decoder_that_hangs(endless):
+    ticks = iter(range(2))
+    with pytest.raises(StopIteration):
+        IsolatedReader(600).video(endless, lambda fraction: next(ticks))
+    eventually(lambda: not multiprocessing.active_children())
