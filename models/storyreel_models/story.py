@@ -36,11 +36,12 @@ class Kind(StrEnum):
 class WriterName(StrEnum):
     EVIDENCE = "evidence"
     RETRIEVE = "retrieve"
+    SEQ2SEQ = "seq2seq"
 
 
 WRITERS = {
     Kind.VIDEO: (WriterName.EVIDENCE, WriterName.RETRIEVE),
-    Kind.PHOTOS: (WriterName.RETRIEVE, WriterName.EVIDENCE),
+    Kind.PHOTOS: (WriterName.RETRIEVE, WriterName.EVIDENCE, WriterName.SEQ2SEQ),
 }
 """The writers for each kind of story. The first is its default."""
 

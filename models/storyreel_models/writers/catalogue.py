@@ -7,6 +7,7 @@ from storyreel_models.story import Kind, WriterName
 from storyreel_models.writers.evidence import EvidenceWriter
 from storyreel_models.writers.moment import Writer
 from storyreel_models.writers.retrieve import RetrievePhotoWriter, RetrieveVideoWriter
+from storyreel_models.writers.seq2seq import Seq2SeqWriter
 
 
 def load_writers(bundle: Bundle, names: Collection[WriterName]) -> dict[tuple[Kind, WriterName], Writer]:
@@ -18,4 +19,6 @@ def load_writers(bundle: Bundle, names: Collection[WriterName]) -> dict[tuple[Ki
         writers[Kind.VIDEO, WriterName.EVIDENCE] = writers[Kind.PHOTOS, WriterName.EVIDENCE] = (
             EvidenceWriter()
         )
+    if WriterName.SEQ2SEQ in names:
+        writers[Kind.PHOTOS, WriterName.SEQ2SEQ] = Seq2SeqWriter(bundle)
     return writers
