@@ -16,6 +16,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from storyreel_models.errors import BundleError
+from storyreel_models.matching import Matcher
 from storyreel_models.retrieval.corpus import Corpus, read_corpus
 from storyreel_models.retrieval.index import VectorIndex
 from storyreel_models.runtime.hub import BACKBONE
@@ -54,7 +55,7 @@ class Bundle:
     @property
     def searched_vectors(self) -> Vectors:
         """What pictures are matched against, for each of `corpus.scenes`."""
-        return self.scene_vectors
+        return Matcher.load(self.folder).sentences(self.scene_vectors)
 
     def scene_index(self) -> VectorIndex:
         """Over `searched_vectors`. A large one is read as `save` built it."""

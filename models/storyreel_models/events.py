@@ -1,31 +1,74 @@
-"""What kind of event a story's pictures show."""
+"""What kind of event a story's pictures show, and what to call the story."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
-import numpy as np
-from scipy.special import softmax
+import torch
 
 from storyreel_models.bundle import Bundle
-from storyreel_models.retrieval.corpus import NO_EVENT
+from storyreel_models.nets.checkpoint import load_network
+from storyreel_models.nets.event_scorer import NAME, EventScorer, EventScorerConfig
+from storyreel_models.retrieval.corpus import NO_EVENT, TITLE_CARD
 from storyreel_models.vectors import Vectors
+from storyreel_models.voting import Ballot
+
+_ACTIVITY_SHARE = 0.3
+"""Of the event type's votes, for the leading activity to be named."""
+_TITLE_SHORTFALL = 0.025
+"""A heading is true of the story if, on average, it fits the pictures nearly as well as their best scenes do."""
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
     event_type: str
     score: float
+    """The chance that `event_type` is right."""
     activity: str | None
     title: str
 
 
 class EventClassifier:
-    def __init__(self, bundle: Bundle) -> None:
-        self._bundle = bundle
-        self.event_types = tuple(sorted({*bundle.corpus.event_titles, NO_EVENT}))
-        self._events = np.array([self.event_types.index(scene.event_type) for scene in bundle.corpus.scenes])
+    def __init__(self, bundle: Bundle, ballot: Ballot) -> None:
+        self._bundle, self._ballot = bundle, ballot
+        self._scorer = load_network(bundle.folder, NAME, EventScorerConfig, EventScorer)
 
     def classify(self, pictures: Vectors) -> Event:
-        votes = softmax(pictures @ self._bundle.scene_vectors.T * 100, axis=1).mean(axis=0)
-        shares = np.bincount(self._events, votes)
-        name = self.event_types[int(shares.argmax())]
-        return Event(name, float(shares.max()), None, self._bundle.corpus.event_titles[name])
+        votes = self._ballot.votes(pictures)
+        summaries = self._ballot.summaries(self._ballot.event_shares(votes))
+        chances = dict(
+            zip(
+                self._ballot.event_types,
+                self._scorer(torch.from_numpy(summaries)).sigmoid().tolist(),
+                strict=True,
+            )
+        )
+        chances[NO_EVENT] = 0.0
+        event_type = max(chances, key=chances.__getitem__)
+        score = chances[event_type]
+        if score < self._scorer.config.threshold:
+            event_type, score = NO_EVENT, 1 - score
+        activity = self._activity(event_type, votes.mean(axis=0))
+        return Event(event_type, round(score, 3), activity, self._title(event_type, activity, pictures))
+
+    def _activity(self, event_type: str, votes: Vectors) -> str | None:
+        tally: dict[str | None, float] = defaultdict(float)
+        for scene, vote in zip(self._ballot.scenes, votes.tolist(), strict=True):
+            if scene.event_type == event_type:
+                tally[scene.activity] += vote
+        leader = max(tally, key=tally.__getitem__, default=None)
+        clear = leader not in (None, TITLE_CARD) and tally[leader] >= _ACTIVITY_SHARE * sum(tally.values())
+        return leader if clear else None
+
+    def _title(self, event_type: str, activity: str | None, pictures: Vectors) -> str:
+        """The heading of one of the corpus's stories if it fits, or else the one that suits any such event."""
+        corpus = self._bundle.corpus
+        fits = (self._bundle.title_vectors @ pictures.mean(axis=0)).tolist()
+        headings = {
+            story.title: fit
+            for story, fit in zip(corpus.titled_stories, fits, strict=True)
+            if (story.event_type, story.activity) == (event_type, activity)
+        }
+        headings[corpus.event_titles.get(event_type, "Everyday moments")] = (
+            self._ballot.best_fit(pictures) - _TITLE_SHORTFALL
+        )
+        return max(headings, key=headings.__getitem__)

@@ -1,6 +1,6 @@
 """File in, story out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -8,13 +8,13 @@ import numpy as np
 
 from storyreel_models.backbone import PictureEmbedder
 from storyreel_models.bundle import Bundle
+from storyreel_models.checking import Checker
 from storyreel_models.errors import InvalidOptionError, MediaLimitError
 from storyreel_models.events import EventClassifier
-from storyreel_models.media.picture import Picture
+from storyreel_models.matching import Matcher
 from storyreel_models.media.reading import IN_PROCESS, MediaReader
-from storyreel_models.narration import select_clips
-from storyreel_models.retrieval.index import VectorIndex
-from storyreel_models.retrieval.retriever import Evidence, Retriever
+from storyreel_models.narration import ClipSelector
+from storyreel_models.retrieval.retriever import Retriever
 from storyreel_models.story import (
     MAX_PHOTOS,
     Kind,
@@ -27,8 +27,9 @@ from storyreel_models.story import (
     ignore_progress,
     part_of,
 )
-from storyreel_models.timeline import Clip, Timeline
-from storyreel_models.vectors import unit
+from storyreel_models.storyboard import Storyboard
+from storyreel_models.timeline import Timeline
+from storyreel_models.voting import Ballot
 from storyreel_models.writers.catalogue import load_writers
 from storyreel_models.writers.moment import Moment, Writer
 
@@ -40,14 +41,15 @@ def model_version(bundle: Bundle) -> str:
 class Storyteller:
     """Safe to call from several threads."""
 
-    def __init__(
-        self, bundle: Bundle, backbone: PictureEmbedder, writers: Mapping[tuple[Kind, WriterName], Writer]
-    ) -> None:
-        self._bundle, self._backbone, self._writers = bundle, backbone, writers
-        self._events = EventClassifier(bundle)
-        self._retriever = Retriever(bundle.corpus, VectorIndex.build(bundle.scene_vectors))
+    def __init__(self, bundle: Bundle, backbone: PictureEmbedder, writers: Collection[WriterName]) -> None:
+        matcher, checker, ballot = Matcher.load(bundle.folder), Checker.load(bundle), Ballot(bundle)
+        self._backbone = backbone
+        self._events = EventClassifier(bundle, ballot)
+        self._retriever = Retriever(bundle, matcher, checker)
+        self._storyboard = Storyboard(ballot, ClipSelector.load(bundle.folder, matcher), self._retriever)
+        self._writers = load_writers(bundle, checker, writers)
         self.model_version = model_version(bundle)
-        self.event_types = self._events.event_types
+        self.event_types = bundle.corpus.event_types
         self.backbone_name = backbone.name
 
     @classmethod
@@ -55,8 +57,7 @@ class Storyteller:
         cls, weights_dir: Path | None = None, writers: Collection[WriterName] = tuple(WriterName)
     ) -> "Storyteller":
         """Downloads and converts whatever this machine does not have yet."""
-        bundle = Bundle.load(weights_dir)
-        return cls(bundle, PictureEmbedder(), load_writers(bundle, writers))
+        return cls(Bundle.load(weights_dir), PictureEmbedder(), writers)
 
     def tell_video(
         self,
@@ -67,17 +68,16 @@ class Storyteller:
     ) -> Story:
         writer = self._writer(Kind.VIDEO, options.writer)
         video = reader.video(file, part_of(progress, 0, 0.25))
-        frames = video.frames
-        pictures = [frame.picture for frame in frames]
+        pictures = [frame.picture for frame in video.frames]
         vectors = self._backbone([picture.pixels for picture in pictures], part_of(progress, 0.25, 0.55))
-        timeline = Timeline(np.array([frame.time_s for frame in frames]), vectors, video.duration_s)
+        timeline = Timeline(np.array([frame.time_s for frame in video.frames]), vectors, video.duration_s)
         event = self._events.classify(vectors)
-        clips = select_clips(timeline, options.sentences)
-        evidence = self._retriever.retrieve(unit([vectors[list(clip.frames)].mean(axis=0) for clip in clips]))
-        moments = [self._moment(*pair, timeline, pictures) for pair in zip(clips, evidence, strict=True)]
+        clips, moments = self._storyboard.plan(timeline, pictures, event.event_type, options.sentences)
         lines = writer.write(moments, part_of(progress, 0.55, 1))
         sentences = tuple(
-            Sentence(line.text, line.evidence, moment.picture.jpeg, clip.start_s, clip.end_s)
+            Sentence(
+                line.text, line.evidence, moment.picture.jpeg, round(clip.start_s, 3), round(clip.end_s, 3)
+            )
             for line, moment, clip in zip(lines, moments, clips, strict=True)
         )
         return Story(
@@ -106,8 +106,9 @@ class Storyteller:
         photos = reader.photos(files, part_of(progress, 0, 0.2))
         vectors = self._backbone([photo.picture.pixels for photo in photos], part_of(progress, 0.2, 0.3))
         event = self._events.classify(vectors)
-        evidence = self._retriever.retrieve(vectors)
-        moments = [Moment(photo.picture, vectors[n : n + 1], evidence[n]) for n, photo in enumerate(photos)]
+        clips = np.split(vectors, len(vectors))
+        evidence = self._retriever.retrieve(clips, event.event_type)
+        moments = [Moment(photo.picture, clips[n], evidence[n]) for n, photo in enumerate(photos)]
         lines = writer.write(moments, part_of(progress, 0.3, 1))
         sentences = tuple(
             Sentence(line.text, line.evidence, photos[n].picture.jpeg, photo_index=n)
@@ -129,11 +130,3 @@ class Storyteller:
             names = ", ".join(other for of_kind, other in self._writers if of_kind is kind)
             raise InvalidOptionError(f"There is no writer '{name}' for {kind}. Choose from: {names}.")
         return self._writers[kind, name]
-
-    def _moment(
-        self, clip: Clip, evidence: Evidence, timeline: Timeline, pictures: Sequence[Picture]
-    ) -> Moment:
-        """Shows the frame that best fits the scene chosen for the clip."""
-        fits = timeline.vectors @ self._bundle.scene_vectors[evidence.chosen.row]
-        rows = sorted(clip.frames, key=lambda row: -fits[row])
-        return Moment(pictures[rows[0]], timeline.vectors[rows], evidence)

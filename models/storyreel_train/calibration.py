@@ -8,15 +8,33 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from safetensors.torch import save
 from torch import Tensor, nn
 
+from storyreel_models.backbone import SentenceTokenizer
+from storyreel_models.media.picture import Picture
 from storyreel_models.runtime.int8 import WEIGHT_LEVELS, Int8Linear
+from storyreel_models.runtime.towers import BACKBONE_PICTURES, BACKBONE_SENTENCES, WRITER_PICTURES, TowerSpec
+from storyreel_models.writers.drafting import writer_pixels
 
+PICTURES = 50
+_WRITER_PICTURES = 24
+_SENTENCES = 200
 _BALANCES = (0.5, 0.7, 0.85, 1.0)
 """How much of the difference between channels moves into the weights (SmoothQuant's alpha)."""
 _HEADROOM = 1.1
 _MAX_RELATIVE_ERROR = 0.032
 _TOKENS_KEPT = 16
+
+
+def calibrate_towers(pictures: Sequence[Picture], sentences: Sequence[str]) -> None:
+    inputs: dict[TowerSpec, Sequence[NDArray[Any]]] = {
+        BACKBONE_PICTURES: [picture.pixels for picture in pictures],
+        BACKBONE_SENTENCES: SentenceTokenizer()(sentences[:_SENTENCES]),
+        WRITER_PICTURES: [writer_pixels(picture) for picture in pictures[:_WRITER_PICTURES]],
+    }
+    for spec, examples in inputs.items():
+        spec.ranges_path.write_bytes(save(calibrate(spec.build(), examples)))
 
 
 @torch.inference_mode()

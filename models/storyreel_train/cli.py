@@ -6,8 +6,12 @@ import typer
 from typer.core import TyperGroup
 
 from storyreel_models.errors import StoryreelError
+from storyreel_train.commands.evaluate import evaluate
+from storyreel_train.commands.fit import fit
 from storyreel_train.commands.index import index
+from storyreel_train.commands.photos import evaluate_photos, evaluate_vist, evaluate_writers, fit_photos
 from storyreel_train.commands.score import score
+from storyreel_train.commands.truth import calibrate, fit_checker, fit_events, fit_writer
 
 
 class _PlainErrors(TyperGroup):
@@ -37,4 +41,14 @@ def main() -> None:
 
 
 app.command()(index)
+app.command()(fit)
+app.command()(evaluate)
 app.command()(score)
+app.command()(fit_photos)
+app.command()(evaluate_photos)
+app.command()(evaluate_vist)
+app.command()(evaluate_writers)
+app.command()(fit_writer)
+app.command()(fit_checker)
+app.command()(fit_events)
+app.command()(calibrate)

@@ -2,19 +2,23 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from storyreel_models.backbone import DIMENSIONS, PictureEmbedder, SentenceEmbedder
 from storyreel_models.media.photos import read_photo
+from storyreel_models.media.picture import Picture
 from storyreel_models.media.sampling import sample_frames
 from storyreel_models.media.video import Video
-from storyreel_models.runtime.hub import BACKBONE
+from storyreel_models.runtime.engines import Engine, load_engine
+from storyreel_models.runtime.hub import BACKBONE, WRITER, HubModel
+from storyreel_models.runtime.towers import WRITER_PICTURES
 from storyreel_models.story import MediaFile
 from storyreel_models.timeline import Timeline
 from storyreel_models.vectors import Vectors
+from storyreel_models.writers.drafting import writer_pixels
 from storyreel_train.cache import Arrays, Cache
 
 
@@ -54,6 +58,21 @@ class Features:
             )
         )
 
+    def pictures(self, pictures: Sequence[Picture]) -> Vectors:
+        def compute(batch: Sequence[Picture]) -> list[Arrays]:
+            return _as_arrays(self._embed_pictures([picture.pixels for picture in batch]))
+
+        return _stacked(self._cache.map("Embedding pictures", pictures, partial(_key, BACKBONE), compute, 64))
+
+    def writer_tokens(self, pictures: Sequence[Picture]) -> list[Vectors]:
+        """Each picture as the writer's language model reads it."""
+
+        def compute(batch: Sequence[Picture]) -> list[Arrays]:
+            return _as_arrays(self._see([writer_pixels(picture) for picture in batch]))
+
+        found = self._cache.map("Showing the writer", pictures, partial(_key, WRITER), compute, 16)
+        return [arrays["vector"].astype(np.float32) for arrays in found]
+
     def videos(self, paths: Sequence[Path]) -> list[Timeline]:
         """Each video's frames as the service samples them."""
         found = self._cache.map(
@@ -84,6 +103,14 @@ class Features:
     @cached_property
     def _embed_pictures(self) -> PictureEmbedder:
         return PictureEmbedder()
+
+    @cached_property
+    def _see(self) -> Engine:
+        return load_engine(WRITER_PICTURES)
+
+
+def _key(model: HubModel, picture: Picture) -> str:
+    return f"{model.name} picture {hashlib.sha256(picture.jpeg).hexdigest()}"
 
 
 def _as_arrays(vectors: Vectors) -> list[Arrays]:

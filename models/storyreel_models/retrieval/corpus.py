@@ -68,6 +68,11 @@ class Corpus:
     def titled_stories(self) -> tuple[SceneStory, ...]:
         return tuple(story for story in self.stories if story.title)
 
+    @cached_property
+    def event_types(self) -> tuple[str, ...]:
+        """In order of the alphabet, and always with `other`."""
+        return tuple(sorted({*self.event_titles, NO_EVENT}))
+
     @classmethod
     def join(cls, parts: Iterable["Corpus"]) -> "Corpus":
         """The first part that has an event type gives its title."""

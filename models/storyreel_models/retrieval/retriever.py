@@ -1,13 +1,23 @@
 """Finds the corpus's scenes for a story's pictures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from storyreel_models.retrieval.assignment import assign
-from storyreel_models.retrieval.corpus import Corpus, Scene
-from storyreel_models.retrieval.index import Rows, VectorIndex
+import numpy as np
+
+from storyreel_models.bundle import Bundle
+from storyreel_models.checking import NEIGHBOURS, Checker, Claims
+from storyreel_models.matching import Matcher
+from storyreel_models.retrieval.choice import Option, choose
+from storyreel_models.retrieval.corpus import NO_EVENT, Scene
+from storyreel_models.retrieval.index import Rows
 from storyreel_models.vectors import Vectors
 
-CANDIDATES = 32
+CHECKED_FRAMES = 3
+_ANOTHER_EVENT = 0.1
+"""The merit that a scene loses for belonging to another event than the story's."""
+_LAST_NEIGHBOUR = 0.05
+"""The merit that the farthest neighbour in the trained space loses beside the nearest."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +25,7 @@ class Match:
     scene: Scene
     row: int
     """In the corpus's scenes and the bundle's vectors."""
-    score: float
+    merit: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,31 +33,41 @@ class Evidence:
     chosen: Match
     """No other picture of the story has this one."""
     candidates: tuple[Match, ...]
-    """Best first."""
+    """The picture's nearest scenes, those most likely to be true first."""
+
+    @property
+    def rows(self) -> Rows:
+        return np.array([match.row for match in self.candidates])
 
 
 class Retriever:
-    def __init__(self, corpus: Corpus, index: VectorIndex) -> None:
-        self._scenes, self._index = corpus.scenes, index
+    def __init__(self, bundle: Bundle, matcher: Matcher, checker: Checker) -> None:
+        self._bundle, self._matcher, self._checker = bundle, matcher, checker
+        self._index = bundle.scene_index()
 
-    def retrieve(self, queries: Vectors) -> list[Evidence]:
-        widest = self._ranked(queries, CANDIDATES)
+    def retrieve(self, clips: Sequence[Vectors], event_type: str) -> list[Evidence]:
+        """For a story's clips in order, each as its frames' vectors. A photo is a clip of one frame."""
+        cosines, neighbours = self._index.search(self._matcher.clips(clips), NEIGHBOURS)
+        ranked = [self._ranked(*each, event_type) for each in zip(clips, cosines, neighbours, strict=True)]
+        picks = choose([[Option(match.scene.seen, match.merit) for match in matches] for matches in ranked])
+        return [Evidence(matches[pick], matches) for matches, pick in zip(ranked, picks, strict=True)]
 
-        def nearest(count: int) -> tuple[Vectors, Rows]:
-            nonlocal widest
-            if count > CANDIDATES:
-                widest = self._ranked(queries, count)
-            return widest[0][:, :count], widest[1][:, :count]
+    def _ranked(self, clip: Vectors, cosines: Vectors, rows: Rows, event_type: str) -> tuple[Match, ...]:
+        scenes = [self._bundle.corpus.scenes[row] for row in rows]
+        claims = Claims([scene.seen for scene in scenes], self._bundle.scene_vectors[rows])
+        merits = self._checker.check(clip[checked_frames(clip)], rows, claims).merit
+        merits -= _ANOTHER_EVENT * np.array(
+            [scene.event_type not in (event_type, NO_EVENT) for scene in scenes]
+        )
+        merits -= _LAST_NEIGHBOUR * (cosines[0] - cosines) / max(np.ptp(cosines), 1e-6)
+        return tuple(
+            Match(scenes[n], int(rows[n]), float(merits[n])) for n in np.argsort(-merits, kind="stable")
+        )
 
-        chosen = assign(nearest)
-        evidence = []
-        for choice, scores, rows in zip(chosen, *widest, strict=True):
-            matches = {
-                int(row): Match(self._scenes[row], int(row), float(score))
-                for score, row in zip(scores, rows, strict=True)
-            }
-            evidence.append(Evidence(matches[choice], tuple(matches.values())))
-        return evidence
 
-    def _ranked(self, queries: Vectors, count: int) -> tuple[Vectors, Rows]:
-        return self._index.search(queries, count)
+def checked_frames(clip: Vectors) -> list[int]:
+    """The clip's most typical frame, which is the one shown, and then others from along it."""
+    typical = int((clip @ clip.mean(axis=0)).argmax())
+    others = [row for row in range(len(clip)) if row != typical]
+    count = min(CHECKED_FRAMES - 1, len(others))
+    return [typical, *(others[(2 * n + 1) * len(others) // (2 * count)] for n in range(count))]

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from storyreel_models.bundle import Bundle
+from storyreel_models.checking import Checker
 from storyreel_models.story import Kind, WriterName
 from storyreel_models.writers.evidence import EvidenceWriter
 from storyreel_models.writers.moment import Writer
@@ -10,7 +11,9 @@ from storyreel_models.writers.retrieve import RetrievePhotoWriter, RetrieveVideo
 from storyreel_models.writers.seq2seq import Seq2SeqWriter
 
 
-def load_writers(bundle: Bundle, names: Collection[WriterName]) -> dict[tuple[Kind, WriterName], Writer]:
+def load_writers(
+    bundle: Bundle, checker: Checker, names: Collection[WriterName]
+) -> dict[tuple[Kind, WriterName], Writer]:
     writers: dict[tuple[Kind, WriterName], Writer] = {
         (Kind.VIDEO, WriterName.RETRIEVE): RetrieveVideoWriter(),
         (Kind.PHOTOS, WriterName.RETRIEVE): RetrievePhotoWriter(),

@@ -12,7 +12,7 @@ from storyreel_models.media.picture import Picture
 from storyreel_models.runtime.engines import load_engine
 from storyreel_models.runtime.towers import WRITER_PICTURES, WRITER_SIDE_PX
 from storyreel_models.story import Progress, part_of
-from storyreel_models.writers.language_model import LanguageModel, Prompt
+from storyreel_models.writers.language_model import Attempt, LanguageModel, Prompt
 from storyreel_models.writers.moment import Line, Moment
 
 EVIDENCE_SENTENCES = 3
@@ -38,15 +38,15 @@ class EvidenceWriter:
         ]
         prompts = [
             Prompt(
-                picture, f"Similar pictures: {' '.join(scenes)}\nDescribe this picture in one short sentence."
+                f"Similar pictures: {' '.join(scenes)}\nDescribe this picture in one short sentence.", picture
             )
             for picture, scenes in zip(pictures, evidence, strict=True)
         ]
         with self._lock:
-            drafts = self._model.draft(prompts, DRAFTS, part_of(progress, 0.5, 1))
+            drafts = self._model.draft(prompts, [[Attempt(":")]] * len(prompts), part_of(progress, 0.5, 1))
         lines: list[Line] = []
         for moment, written, scenes in zip(moments, drafts, evidence, strict=True):
-            texts = [draft.text for draft in sorted(written, key=lambda draft: -draft.log_chance)]
+            texts = [draft.text for draft in sorted(written, key=lambda draft: -sum(draft.log_chances))]
             texts += [match.scene.seen for match in moment.evidence.candidates]
             said = {line.text for line in lines}
             lines.append(Line(next((text for text in texts if text not in said), texts[0]), scenes))

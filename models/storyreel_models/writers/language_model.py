@@ -1,7 +1,8 @@
-"""The writer's language model: picture tokens and a request in, sentences out."""
+"""The writer's language model: a request, with or without a picture, in; sentences out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from tokenizers import Tokenizer
@@ -9,34 +10,41 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from storyreel_models.runtime.hub import WRITER, load_pretrained
-from storyreel_models.story import Progress
+from storyreel_models.story import Progress, part_of
 from storyreel_models.vectors import Vectors
 
-MAX_SENTENCE_TOKENS = 32
+MAX_SENTENCE_TOKENS = 24
 _BATCH = 16
-_TEMPERATURE = 0.7
-_MIN_RELATIVE_CHANCE = 0.15
+_SAMPLED_AMONG = 8
+_MIN_RELATIVE_CHANCE = 0.25
 """A sampled word is at least this likely beside the likeliest."""
 
-# The model's chat template, for one picture that is not split into tiles.
-_BEFORE_PICTURE = "<|im_start|>User:<fake_token_around_image><global-img>"
-_AFTER_PICTURE = "<fake_token_around_image>"
-_BEFORE_ANSWER = "<end_of_utterance>\nAssistant:"
-_END = "<end_of_utterance>"
+# The model's own chat template, for one picture that is not split into tiles.
+_BEFORE = "<|im_start|>User:"
+_AROUND_PICTURE = "<fake_token_around_image><global-img>", "<fake_token_around_image>"
+_AFTER = "<end_of_utterance>\nAssistant"
 
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    picture: Vectors
-    """(64, 576), from the writer's vision tower."""
     request: str
+    picture: Vectors | None = None
+    """(64, 576), from the writer's vision tower."""
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    cue: str
+    """The one token that the answer follows. The adapters learn a kind of sentence for each."""
+    sampled: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Draft:
     text: str
-    log_chance: float
-    """The mean over its tokens."""
+    cue: str
+    log_chances: tuple[float, ...]
+    """Of each of its tokens."""
 
 
 class LanguageModel(nn.Module):
@@ -48,79 +56,91 @@ class LanguageModel(nn.Module):
         path = str(WRITER.folder() / "tokenizer.json")
         self._template, self._words = Tokenizer.from_file(path), Tokenizer.from_file(path)
         self._words.encode_special_tokens = True  # A user's sentence is never read as the template.
-        self._stops = self._tensor([self._template.token_to_id(token) for token in (".", "!", _END)])
+
+    def add_to_weights(self, changes: Mapping[str, Tensor]) -> None:
+        """By the name of a linear layer of `decoder`."""
+        for name, change in changes.items():
+            weight = self.decoder.get_submodule(name).weight
+            weight.copy_(weight.float() + change.to(weight.device))
+
+    def tokens(self, text: str) -> Tensor:
+        return self._ids(self._words, text)
+
+    def embedded(self, prompt: Prompt) -> Tensor:
+        """(tokens, 576): all that comes before the cue."""
+        before, after = ("", "") if prompt.picture is None else _AROUND_PICTURE
+        first = self.decoder.embed_tokens(self._ids(self._template, _BEFORE + before))
+        rest = [
+            self._ids(self._template, after),
+            self.tokens(prompt.request),
+            self._ids(self._template, _AFTER),
+        ]
+        picture = [] if prompt.picture is None else [torch.tensor(prompt.picture).to(first)]
+        return torch.cat([first, *picture, self.decoder.embed_tokens(torch.cat(rest))])
 
     @torch.inference_mode()
-    def draft(self, prompts: Sequence[Prompt], count: int, progress: Progress) -> list[list[Draft]]:
-        """Up to `count` whole sentences a prompt: the likeliest, then seeded samples."""
+    def draft(
+        self, prompts: Sequence[Prompt], attempts: Sequence[Sequence[Attempt]], progress: Progress
+    ) -> list[list[Draft]]:
+        """For each prompt, those of its attempts that reached a full stop. Sampling is seeded."""
         drafts = []
         for start in range(0, len(prompts), _BATCH):
-            batch = prompts[start : start + _BATCH]
-
-            def report(fraction: float, start: int = start, size: int = len(batch)) -> None:
-                progress((start + fraction * size) / len(prompts))
-
-            drafts += self._draft_batch(batch, count, report)
+            end = min(start + _BATCH, len(prompts))
+            part = part_of(progress, start / len(prompts), end / len(prompts))
+            drafts += self._draft_batch(prompts[start:end], attempts[start:end], part)
         return drafts
 
-    def _draft_batch(self, prompts: Sequence[Prompt], count: int, progress: Progress) -> list[list[Draft]]:
-        inputs, mask = _left_padded([self._embedded(prompt) for prompt in prompts])
-        output = self.decoder(
-            inputs_embeds=inputs, attention_mask=mask, position_ids=_positions(mask), use_cache=True
-        )
-        # Each prompt is read once, and its drafts share what was read.
-        going = torch.arange(len(prompts) * count, device=mask.device)
-        kept = going // count
-        generator = torch.Generator(mask.device).manual_seed(0)
+    def _draft_batch(
+        self, prompts: Sequence[Prompt], attempts: Sequence[Sequence[Attempt]], progress: Progress
+    ) -> list[list[Draft]]:
+        # Each prompt is read once, and its attempts share what was read.
+        inputs, mask = _left_padded([self.embedded(prompt) for prompt in prompts])
+        cache = self._read(inputs, mask, None).cache
+        tries = [(owner, attempt) for owner, each in enumerate(attempts) for attempt in each]
+        owners = mask.new_tensor([owner for owner, _ in tries])
+        cache.batch_select_indices(owners)
+        mask = mask[owners]
+        tokens = torch.cat([self.tokens(attempt.cue) for _, attempt in tries])
+        sampled = mask.new_tensor([attempt.sampled for _, attempt in tries]).bool()
+        going = torch.arange(len(tokens), device=tokens.device)
         written: list[list[tuple[int, float]]] = [[] for _ in going]
-        drafts: list[list[Draft]] = [[] for _ in prompts]
-        log_chances = self.head(output.last_hidden_state[:, -1]).float().log_softmax(dim=-1)[kept]
+        full_stop = int(self.tokens("."))
+        generator = torch.Generator(tokens.device).manual_seed(0)
+
         for step in range(MAX_SENTENCE_TOKENS):
             progress(step / MAX_SENTENCE_TOKENS)
-            tokens = _next_tokens(log_chances, going % count == 0, generator)
-            ended = torch.isin(tokens, self._stops)
-            for n, (row, token) in enumerate(zip(going.tolist(), tokens.tolist(), strict=True)):
-                written[row].append((token, float(log_chances[n, token])))
-                if ended[n]:
-                    ids, chances = zip(*written[row], strict=True)
-                    drafts[row // count].append(
-                        Draft(self._words.decode(list(ids)).strip(), sum(chances) / len(ids))
-                    )
-            if ended.all():
+            mask = nn.functional.pad(mask, (0, 1), value=1)
+            hidden = self._read(self.decoder.embed_tokens(tokens[:, None]), mask, cache).last_hidden_state
+            tokens, log_chances = _next_tokens(self.head(hidden[:, -1]), sampled[going], generator)
+            for row, token, chance in zip(going.tolist(), tokens.tolist(), log_chances.tolist(), strict=True):
+                written[row].append((token, chance))
+            if not (unfinished := tokens != full_stop).any():
                 break
-            going, kept = going[~ended], kept[~ended]
-            if step == 0 or ended.any():
-                output.past_key_values.batch_select_indices(kept)
-            mask = nn.functional.pad(mask[kept], (0, 1), value=1)
-            output = self.decoder(
-                input_ids=tokens[~ended, None],
-                attention_mask=mask,
-                position_ids=_positions(mask)[:, -1:],
-                cache=output.past_key_values,
-                use_cache=True,
-            )
-            log_chances = self.head(output.last_hidden_state[:, -1]).float().log_softmax(dim=-1)
-            kept = torch.arange(len(going), device=mask.device)
+            if not unfinished.all():
+                cache.batch_select_indices(unfinished.nonzero()[:, 0])
+                going, tokens, mask = going[unfinished], tokens[unfinished], mask[unfinished]
+
+        drafts: list[list[Draft]] = [[] for _ in prompts]
+        for (owner, attempt), words in zip(tries, written, strict=True):
+            ids, chances = zip(*words, strict=True)
+            if ids[-1] == full_stop:
+                drafts[owner].append(Draft(self._words.decode(list(ids)).strip(), attempt.cue, chances))
         return drafts
 
-    def _embedded(self, prompt: Prompt, answer: Sequence[int] = ()) -> Tensor:
-        before = self._template.encode(_BEFORE_PICTURE, add_special_tokens=False).ids
-        after = [
-            *self._template.encode(_AFTER_PICTURE, add_special_tokens=False).ids,
-            *self._words.encode(prompt.request, add_special_tokens=False).ids,
-            *self._template.encode(_BEFORE_ANSWER, add_special_tokens=False).ids,
-            *answer,
-        ]
-        first, last = (self.decoder.embed_tokens(self._tensor(ids)) for ids in (before, after))
-        return torch.cat([first, torch.tensor(prompt.picture).to(first), last])
+    def _read(self, inputs: Tensor, mask: Tensor, cache: object) -> Any:  # noqa: ANN401
+        positions = (mask.cumsum(dim=1) - 1).clamp(min=0)[:, -inputs.shape[1] :]
+        return self.decoder(
+            inputs_embeds=inputs, attention_mask=mask, position_ids=positions, cache=cache, use_cache=True
+        )
 
-    def _tensor(self, ids: Sequence[int]) -> Tensor:
-        return torch.tensor(ids, device=self.head.weight.device)
+    def _ids(self, tokenizer: Tokenizer, text: str) -> Tensor:
+        ids = tokenizer.encode(text, add_special_tokens=False).ids
+        return torch.tensor(ids, dtype=torch.long, device=self.head.weight.device)
 
 
 def _fastest_dtype() -> torch.dtype:
     if torch.cuda.is_available():
-        return torch.float16
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
@@ -130,13 +150,10 @@ def _left_padded(rows: list[Tensor]) -> tuple[Tensor, Tensor]:
     return inputs, mask
 
 
-def _positions(mask: Tensor) -> Tensor:
-    return (mask.cumsum(dim=1) - 1).clamp(min=0)
-
-
-def _next_tokens(log_chances: Tensor, greedy: Tensor, generator: torch.Generator) -> Tensor:
-    best, tokens = log_chances.topk(8)
+def _next_tokens(logits: Tensor, sampled: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+    """Each row's token, and the logarithm of its chance."""
+    best, tokens = logits.float().log_softmax(dim=-1).topk(_SAMPLED_AMONG)
     chances = (best - best[:, :1]).exp()
-    weights = chances.where(chances >= _MIN_RELATIVE_CHANCE, 0) ** (1 / _TEMPERATURE)
-    picks = torch.multinomial(weights, 1, generator=generator).where(~greedy[:, None], 0)
-    return tokens.gather(1, picks)[:, 0]
+    picks = torch.multinomial(chances.where(chances >= _MIN_RELATIVE_CHANCE, 0), 1, generator=generator)
+    picks = picks.where(sampled[:, None], 0)
+    return tokens.gather(1, picks)[:, 0], best.gather(1, picks)[:, 0]

@@ -16,8 +16,10 @@ class Moment:
 
     picture: Picture
     vectors: Vectors
-    """The backbone's, for each of the moment's frames. The first is `picture`'s."""
+    """The backbone's, for the frames that a sentence is checked against. The first is `picture`'s."""
     evidence: Evidence
+    time_s: float = 0.0
+    """When `picture` is shown, in a video."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from storyreel_models.retrieval.choice import Option, choose
 from storyreel_models.story import Progress
 from storyreel_models.writers.moment import Line, Moment
+from storyreel_models.writers.voice import fit_to_place, placed, places
 
 
 class RetrieveVideoWriter:
@@ -13,6 +15,20 @@ class RetrieveVideoWriter:
 
 
 class RetrievePhotoWriter:
+    """Chooses the scenes again, for how their `told` voices read together and in their places."""
+
     def write(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
-        scenes = [moment.evidence.chosen.scene for moment in moments]
-        return [Line(scene.told, (scene.seen,)) for scene in scenes]
+        offered = list(
+            zip((moment.evidence.candidates for moment in moments), places(len(moments)), strict=True)
+        )
+        picks = choose(
+            [
+                [
+                    Option(match.scene.told, match.merit + fit_to_place(match.scene.place, place))
+                    for match in matches
+                ]
+                for matches, place in offered
+            ]
+        )
+        scenes = [(matches[pick].scene, place) for (matches, place), pick in zip(offered, picks, strict=True)]
+        return [Line(placed(scene.told, scene.place, place), (scene.seen,)) for scene, place in scenes]

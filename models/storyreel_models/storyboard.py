@@ -1,0 +1,58 @@
+"""From a video's frames to the moments that get a sentence, each with its picture and its evidence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from storyreel_models.media.picture import Picture
+from storyreel_models.narration import ClipSelector
+from storyreel_models.retrieval.retriever import Evidence, Retriever, checked_frames
+from storyreel_models.timeline import Clip, Timeline
+from storyreel_models.voting import Ballot
+from storyreel_models.writers.moment import Moment
+
+_BEST = 2
+"""Neighbouring clips say the same thing when each one's best scene is among the other's best this many."""
+
+
+class Storyboard:
+    def __init__(self, ballot: Ballot, narrator: ClipSelector, retriever: Retriever) -> None:
+        self._ballot, self._narrator, self._retriever = ballot, narrator, retriever
+
+    def plan(
+        self, timeline: Timeline, pictures: Sequence[Picture], event_type: str, sentences: int | None
+    ) -> tuple[list[Clip], list[Moment]]:
+        """The clips cover the video in order. `pictures` holds one for each row of `timeline`."""
+        cards = self._ballot.are_title_cards(self._ballot.votes(timeline.vectors))
+        # A video of nothing but slides is about its slides.
+        rows = np.flatnonzero(~cards if not cards.all() else cards)
+        shown = replace(timeline, times_s=timeline.times_s[rows], vectors=timeline.vectors[rows])
+
+        def retrieve(clips: Sequence[Clip]) -> list[Evidence]:
+            return self._retriever.retrieve([shown.vectors[list(clip.frames)] for clip in clips], event_type)
+
+        clips = self._narrator.select(shown, sentences)
+        evidence = retrieve(clips)
+        if not sentences and len(fewer := _merged(clips, evidence)) < len(clips):
+            clips, evidence = fewer, retrieve(fewer)
+
+        moments = []
+        for clip, found in zip(clips, evidence, strict=True):
+            frames = rows[list(clip.frames)]
+            checked = frames[checked_frames(timeline.vectors[frames])]
+            time_s = float(timeline.times_s[checked[0]])
+            moments.append(Moment(pictures[checked[0]], timeline.vectors[checked], found, time_s))
+        return clips, moments
+
+
+def _merged(clips: Sequence[Clip], evidence: Sequence[Evidence]) -> list[Clip]:
+    merged, told = [clips[0]], evidence[0].rows[:_BEST]
+    for clip, found in zip(clips[1:], evidence[1:], strict=True):
+        best = found.rows[:_BEST]
+        if best[0] in told and told[0] in best:
+            merged[-1] = Clip(merged[-1].start_s, clip.end_s, merged[-1].frames + clip.frames)
+        else:
+            merged.append(clip)
+            told = best
+    return merged

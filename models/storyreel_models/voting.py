@@ -1,0 +1,69 @@
+"""Each picture shares one vote among the corpus's scenes, by how well they fit it."""
+
+from collections import defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from storyreel_models.bundle import Bundle
+from storyreel_models.retrieval.corpus import NO_EVENT, TITLE_CARD
+from storyreel_models.vectors import Vectors
+
+SUMMARIES = 5
+_MOST_SCENES_AN_EVENT = 5_000
+_SHARPNESS = 60
+_SIZE_HANDICAP = 0.3
+"""An event type's votes are divided by its count of scenes to this power, or the largest would always win."""
+_TELLING_FRAMES = 3
+_CARD_SHARE = 0.1
+
+
+class Ballot:
+    def __init__(self, bundle: Bundle) -> None:
+        self.event_types = bundle.corpus.event_types
+        rows_by_event: dict[str, list[int]] = defaultdict(list)
+        for row, scene in enumerate(bundle.corpus.scenes):
+            rows_by_event[scene.event_type].append(row)
+        rows = [
+            row for own in rows_by_event.values() for row in own[:: -(-len(own) // _MOST_SCENES_AN_EVENT)]
+        ]
+        self.scenes = [bundle.corpus.scenes[row] for row in rows]
+        self._vectors = bundle.scene_vectors[rows]
+        members = np.array([scene.event_type for scene in self.scenes])[:, None] == np.array(self.event_types)
+        self._weights = (members / members.sum(axis=0).clip(min=1) ** _SIZE_HANDICAP).astype(np.float32)
+        self._cards = np.array([scene.activity == TITLE_CARD for scene in self.scenes])
+
+    def votes(self, pictures: Vectors) -> Vectors:
+        """(pictures, `scenes`)"""
+        votes: Vectors = softmax(_SHARPNESS * pictures @ self._vectors.T, axis=1)
+        return votes
+
+    def best_fit(self, pictures: Vectors) -> float:
+        """The mean cosine of a picture to its nearest scene."""
+        return float((pictures @ self._vectors.T).max(axis=1).mean())
+
+    def are_title_cards(self, votes: Vectors) -> NDArray[np.bool_]:
+        """Which pictures show nothing to tell: a title, a logo, the floor."""
+        cards: NDArray[np.bool_] = votes @ self._cards >= _CARD_SHARE
+        return cards
+
+    def event_shares(self, votes: Vectors) -> Vectors:
+        """(pictures, `event_types`)"""
+        weighed = votes @ self._weights
+        shares: Vectors = weighed / weighed.sum(axis=1, keepdims=True)
+        return shares
+
+    def summaries(self, shares: Vectors) -> Vectors:
+        """(`event_types`, SUMMARIES). The best pictures count apart, so that neutral ones cannot drown them."""
+        ranked = np.sort(shares, axis=0)
+        neutral = shares[:, self.event_types.index(NO_EVENT)].mean()
+        columns = (
+            shares.mean(axis=0),
+            ranked[-1],
+            ranked[-_TELLING_FRAMES:].mean(axis=0),
+            neutral,
+            len(shares),
+        )
+        summaries: Vectors = np.log(np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32) + 1e-3)
+        return summaries

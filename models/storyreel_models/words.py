@@ -1,0 +1,40 @@
+"""Sentences compared by their words."""
+
+import re
+from functools import lru_cache
+
+from simplemma import is_known, lemmatize
+
+_WORD = re.compile(r"[^\W\d_]+")
+_GRAMMAR = frozenset(
+    _WORD.findall("a an the of in on at to with and be for from by as it its their there up s")
+)
+REPEATED_RUN = 4
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+@lru_cache(maxsize=65_536)
+def lemmas(text: str) -> frozenset[str]:
+    """The words that carry meaning, in the form that makes `rides`, `riding` and `rode` one."""
+    return frozenset(lemmatize(word, "en").lower() for word in words(text)) - _GRAMMAR
+
+
+def runs(text: str) -> set[tuple[str, ...]]:
+    """Its runs of four words. A story that repeats one sounds mechanical."""
+    spoken = words(text)
+    return {tuple(spoken[start : start + REPEATED_RUN]) for start in range(len(spoken) - REPEATED_RUN + 1)}
+
+
+def overlap(first: str, second: str) -> float:
+    """From 0 for no meaningful word in common, to 1 for the same ones."""
+    ours, theirs = lemmas(first), lemmas(second)
+    return len(ours & theirs) / max(len(ours | theirs), 1)
+
+
+def is_name(word: str) -> bool:
+    """Whether the dictionary spells it with a capital, as `Santa`, or does not know it."""
+    spoken = words(word)
+    return bool(spoken) and (not is_known(spoken[0], "en") or lemmatize(spoken[0], "en")[0].isupper())

@@ -1,0 +1,57 @@
+"""Joins a video's facts into a story: an opening, an ending, links in time, and people met before."""
+
+import re
+from collections.abc import Sequence
+from itertools import cycle
+
+from storyreel_models.words import words
+from storyreel_models.writers.moment import Moment
+from storyreel_models.writers.voice import led_by
+
+_SAME_PLACE = 0.8
+"""Frames whose cosine is above this show the same scene, and so the same people."""
+_LATER_S = 30.0
+_OPENING = "As the story opens,"
+_ENDING = "In the end,"
+_SOON = ("Then", "Next,", "Moments later,", "After that,")
+_LATER = ("Later,", "After a while,", "Later on,", "Some time later,")
+_SUBJECT = re.compile(
+    r"(?:An? (?P<one>person|child|baby|toddler|cook|chef|player|athlete|gymnast|dancer|singer|musician|rider|dog|cat)"
+    r"|(?P<someone>Someone)|(?P<many>People|Children|Players|Guests|Dancers))"
+    # With a description, as in "a person in red", it may be another one.
+    r" (?!(?:in|with|on|at|and|wearing|holding)\b)(?P<rest>(?(many)|(?:\w+s|is) ).*)"
+)
+_PLACED_ALREADY = re.compile(r"[^,]{1,30},")
+
+
+def flowing(facts: Sequence[str], moments: Sequence[Moment]) -> list[str]:
+    """Adds no claim but the order in time, which the video itself gives."""
+    if len(facts) == 1:
+        return list(facts)
+    soon, later = cycle(_SOON), cycle(_LATER)
+    texts = [led_by(_OPENING, facts[0])]
+    linked = True
+    for n in range(1, len(facts)):
+        same_place = moments[n].vectors[0] @ moments[n - 1].vectors[0] >= _SAME_PLACE
+        text = _referring_back(facts[n], facts[n - 1]) if same_place else facts[n]
+        sounds_alike = words(text)[:2] == words(texts[-1])[:2]
+        if n == len(facts) - 1:
+            text = led_by(_ENDING, text)
+        elif linked := sounds_alike or not (linked or _PLACED_ALREADY.match(text)):
+            text = led_by(
+                next(later if moments[n].time_s - moments[n - 1].time_s >= _LATER_S else soon), text
+            )
+        texts.append(text)
+    return texts
+
+
+def _referring_back(fact: str, before: str) -> str:
+    """`A cook stirs` becomes `The cook stirs`, if the sentence before has brought in a cook."""
+    subject = _SUBJECT.fullmatch(fact)
+    if not subject:
+        return fact
+    noun = (subject["one"] or subject["many"] or "person").lower()
+    known = {"person" if word == "someone" else word for word in words(before)[:4]}
+    if noun not in known:
+        return fact
+    return f"They {subject['rest']}" if noun == "people" else f"The {noun} {subject['rest']}"

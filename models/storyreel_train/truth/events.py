@@ -1,0 +1,99 @@
+"""Fits the event scorer to labelled videos and photos, and to longer stories put together from them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from storyreel_models.events import EventClassifier
+from storyreel_models.media.photos import is_photo
+from storyreel_models.nets.event_scorer import EventScorer, EventScorerConfig
+from storyreel_models.retrieval.corpus import NO_EVENT
+from storyreel_models.story import MediaFile
+from storyreel_models.vectors import Vectors
+from storyreel_models.voting import SUMMARIES, Ballot
+from storyreel_train.datasets.splits import Split
+from storyreel_train.features import Features
+from storyreel_train.truth.labels import LabelledEvent, read_labels
+
+_FALSE_EVENTS = 0.035
+"""The share of eventless stories that the threshold lets through, short of the 5% promised."""
+_JOINED_STORIES = 400
+_NEUTRAL_PARTS = 4
+_PENALTY = 1e-4
+
+
+@dataclass(frozen=True, slots=True)
+class Occasion:
+    event_type: str
+    pictures: Vectors
+
+
+def read_occasions(data: Path, labels: Path, features: Features) -> tuple[list[Occasion], list[Occasion]]:
+    """Those to fit to, and those kept aside."""
+    taught: list[Occasion] = []
+    kept_aside: list[Occasion] = []
+    for label in read_labels(labels, LabelledEvent):
+        paths = [data / file for file in label.files]
+        are_photos = is_photo(MediaFile(paths[0], label.files[0]))
+        pictures = features.photos(paths) if are_photos else features.videos(paths)[0].vectors
+        (kept_aside if label.split is Split.TEST else taught).append(Occasion(label.event_type, pictures))
+    return taught, kept_aside
+
+
+def report(classifier: EventClassifier, occasions: Sequence[Occasion]) -> str:
+    said = [(each.event_type, classifier.classify(each.pictures).event_type) for each in occasions]
+    tallies = {
+        "Right": [label == answer for label, answer in said],
+        "Events named rightly": [label == answer for label, answer in said if label != NO_EVENT],
+        "Events called `other`": [answer == NO_EVENT for label, answer in said if label != NO_EVENT],
+        "Eventless, but given an event": [answer != NO_EVENT for label, answer in said if label == NO_EVENT],
+    }
+    return "\n".join(f"{name}: {sum(each)} of {len(each)}" for name, each in tallies.items())
+
+
+def fit_event_scorer(ballot: Ballot, occasions: Sequence[Occasion], seed: int) -> EventScorer:
+    shares = [(each.event_type, ballot.event_shares(ballot.votes(each.pictures))) for each in occasions]
+    stories = [story for story in shares if len(story[1]) > 1] + list(
+        _joined(shares, np.random.default_rng(seed))
+    )
+    events = np.array(ballot.event_types) != NO_EVENT
+    summaries = torch.from_numpy(np.stack([ballot.summaries(story)[events] for _, story in stories]))
+    right = torch.from_numpy(
+        np.array([label for label, _ in stories])[:, None] == np.array(ballot.event_types)[events]
+    )
+
+    torch.manual_seed(seed)
+    scorer = EventScorer(EventScorerConfig(summaries=SUMMARIES, threshold=0.5))
+    optimiser = torch.optim.LBFGS(scorer.parameters(), max_iter=300, line_search_fn="strong_wolfe")
+
+    def loss() -> torch.Tensor:
+        optimiser.zero_grad()
+        misfit = nn.functional.binary_cross_entropy_with_logits(
+            scorer(summaries), right.float(), reduction="sum"
+        )
+        total = misfit / len(stories) + _PENALTY * scorer.linear.weight.square().sum()
+        torch.autograd.backward(total)
+        return total.detach()
+
+    optimiser.step(loss)  # type: ignore[no-untyped-call]
+    eventless = scorer.requires_grad_(False)(summaries[~right.any(dim=1)]).amax(dim=1).sigmoid()
+    scorer.config.threshold = round(float(eventless.quantile(1 - _FALSE_EVENTS)), 3)
+    return scorer
+
+
+def _joined(
+    shares: Sequence[tuple[str, Vectors]], generator: np.random.Generator
+) -> Iterator[tuple[str, Vectors]]:
+    """One telling clip or photo among neutral ones, and as often neutral ones alone."""
+    neutral = [story for label, story in shares if label == NO_EVENT]
+    telling = [pair for pair in shares if pair[0] != NO_EVENT]
+    for number in range(_JOINED_STORIES):
+        label, first = telling[generator.integers(len(telling))]
+        parts = [neutral[n] for n in generator.choice(len(neutral), _NEUTRAL_PARTS + 1)]
+        label, parts = (label, [first, *parts[1:]]) if number % 2 else (NO_EVENT, parts)
+        as_photos = len(first) == 1
+        yield label, np.concatenate([part[len(part) // 2][None] if as_photos else part for part in parts])

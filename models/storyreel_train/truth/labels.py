@@ -1,0 +1,83 @@
+"""The model-written labels in `labels/`: sentences written for pictures or judged against them, and events."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from enum import IntEnum
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from storyreel_models.errors import BadDataError
+from storyreel_models.media.photos import read_photo
+from storyreel_models.media.picture import Picture
+from storyreel_models.media.video import Video
+from storyreel_models.story import MediaFile
+from storyreel_train.datasets.splits import Split
+
+
+class Grade(IntEnum):
+    FALSE = 0
+    TRUE = 1
+    SPECIFIC = 2
+
+
+class Written(BaseModel):
+    main: str
+    other: str
+    told: str
+
+
+class JudgedDraft(BaseModel):
+    grade: Grade
+    log_chances: list[float]
+
+
+class LabelledPicture(BaseModel):
+    file: str
+    """Below the folder of data."""
+    time_s: float | None = None
+    split: Split
+    written: Written | None = None
+    judged: dict[str, Grade] = {}
+    drafts: dict[str, JudgedDraft] = {}
+    """What the trained writer said of a picture that it was not trained on."""
+
+
+class LabelledEvent(BaseModel):
+    files: list[str]
+    """One video, or photos."""
+    split: Split
+    event_type: str
+
+
+Label = TypeVar("Label", bound=BaseModel)
+
+
+def read_labels(path: Path, layout: type[Label]) -> list[Label]:
+    labels = []
+    for number, line in enumerate(path.read_bytes().splitlines(), start=1):
+        try:
+            labels.append(layout.model_validate_json(line))
+        except ValidationError as error:
+            raise BadDataError(f"{path}, line {number}: {error}") from error
+    return labels
+
+
+def read_pictures(data: Path, labels: Sequence[LabelledPicture]) -> list[Picture]:
+    """Each video is opened once."""
+    times_s: dict[str, set[float]] = defaultdict(set)
+    pictures: dict[tuple[str, float | None], Picture] = {}
+    for label in labels:
+        if label.time_s is None:
+            pictures[label.file, None] = read_photo(MediaFile(data / label.file, label.file)).picture
+        else:
+            times_s[label.file].add(label.time_s)
+    for file, wanted_s in times_s.items():
+        with Video(MediaFile(data / file, file)) as video:
+            frames = list(video.frames_at(sorted(wanted_s)))
+        for time_s in wanted_s:
+            pictures[file, time_s] = frames[
+                min((abs(f.time_s - time_s), n) for n, f in enumerate(frames))[1]
+            ].picture
+    return [pictures[label.file, label.time_s] for label in labels]
