@@ -20,13 +20,26 @@ from storyreel_models.vectors import Vectors, unit
 from storyreel_models.words import lemmas, words
 
 NEIGHBOURS = 128
-CLUES = 22
+CLUES = 25
 _SHARP, _SOFT = 100, 50
 """What cosines are multiplied by before a softmax. The backbone's own scale is near the first."""
+_CONTEXT_SHARPNESS = 10
+"""Many frames of the same place outweigh a frame's own vector, but an unrelated moment keeps to itself."""
 _UNSUPPORTED = 1e-3
 _COUNTED_SCENES = 20_000
 _WORTH_OF_BEING_SPECIFIC = 0.5
 """Beside 1 for being true."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sight:
+    """What claims are checked against."""
+
+    frames: Vectors
+    story: Vectors
+    """Every frame or photo of the story."""
+    neighbours: Rows
+    """The scenes nearest to `frames`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,18 +74,20 @@ class Checker:
     def load(cls, bundle: Bundle) -> "Checker":
         return cls(bundle, load_network(bundle.folder, NAME, TruthConfig, TruthNet))
 
-    def check(self, frames: Vectors, neighbours: Rows, claims: Claims) -> Verdicts:
-        """The mean over `frames`, whose nearest scenes are `neighbours`."""
-        clues = torch.from_numpy(self.clues(frames, neighbours, claims))
+    def check(self, sight: Sight, claims: Claims) -> Verdicts:
+        """The mean over the frames."""
+        clues = torch.from_numpy(self.clues(sight, claims))
         true, specific_if_true = self._net(clues, torch.from_numpy(claims.vectors)).sigmoid().unbind(-1)
         return Verdicts(true.mean(0).numpy(), (true * specific_if_true).mean(0).numpy())
 
-    def clues(self, frames: Vectors, neighbours: Rows, claims: Claims) -> Vectors:
+    def clues(self, sight: Sight, claims: Claims) -> Vectors:
         """(frames, claims, CLUES)"""
         typical_picture, typical_sentence = (
             self._net.typical_picture.numpy(),
             self._net.typical_sentence.numpy(),
         )
+        frames, neighbours = sight.frames, sight.neighbours
+        context = softmax(_CONTEXT_SHARPNESS * frames @ sight.story.T, axis=1) @ sight.story
         near = self._vectors[neighbours]
         fits = frames @ near.T
         votes = softmax(_SHARP * fits, axis=1)
@@ -87,6 +102,9 @@ class Checker:
             claims.vectors @ typical_picture,
             claims.vectors @ typical_sentence,
             votes @ likeness,
+            (context - frames) @ claims.vectors.T,
+            (softmax(_SHARP * context @ near.T, axis=1) - votes) @ likeness,
+            (context * frames).sum(axis=1, keepdims=True),
             np.array([len(words(text)) for text in claims.texts]).clip(max=20),
             claimed_events == NO_EVENT,
             np.log(votes @ (events[:, None] == claimed_events) + _UNSUPPORTED),

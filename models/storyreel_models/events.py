@@ -12,9 +12,10 @@ from storyreel_models.retrieval.corpus import NO_EVENT, TITLE_CARD
 from storyreel_models.vectors import Vectors
 from storyreel_models.voting import Ballot
 
-_ACTIVITY_SHARE = 0.3
+_ACTIVITY_SHARE = 0.4
 """Of the event type's votes, for the leading activity to be named."""
-_TITLE_SHORTFALL = 0.025
+_UNTITLED = "Everyday moments"
+_TITLE_SHORTFALL = 0.033
 """A heading is true of the story if, on average, it fits the pictures nearly as well as their best scenes do."""
 
 
@@ -51,16 +52,18 @@ class EventClassifier:
         return Event(event_type, round(score, 3), activity, self._title(event_type, activity, pictures))
 
     def _activity(self, event_type: str, votes: Vectors) -> str | None:
-        tally: dict[str | None, float] = defaultdict(float)
+        cast: dict[str | None, list[float]] = defaultdict(list)
         for scene, vote in zip(self._ballot.scenes, votes.tolist(), strict=True):
             if scene.event_type == event_type:
-                tally[scene.activity] += vote
+                cast[scene.activity].append(vote)
+        # Squared, so that a clear lead over many near rivals shows as a large share.
+        tally = {activity: sum(own) ** 2 / len(own) for activity, own in cast.items()}
         leader = max(tally, key=tally.__getitem__, default=None)
         clear = leader not in (None, TITLE_CARD) and tally[leader] >= _ACTIVITY_SHARE * sum(tally.values())
         return leader if clear else None
 
     def _title(self, event_type: str, activity: str | None, pictures: Vectors) -> str:
-        """The heading of one of the corpus's stories if it fits, or else the one that suits any such event."""
+        """The heading of one of the corpus's stories if it fits, or else the activity's or the event's name."""
         corpus = self._bundle.corpus
         fits = (self._bundle.title_vectors @ pictures.mean(axis=0)).tolist()
         headings = {
@@ -68,7 +71,8 @@ class EventClassifier:
             for story, fit in zip(corpus.titled_stories, fits, strict=True)
             if (story.event_type, story.activity) == (event_type, activity)
         }
-        headings[corpus.event_titles.get(event_type, "Everyday moments")] = (
-            self._ballot.best_fit(pictures) - _TITLE_SHORTFALL
+        plain = (activity or "").replace("_", " ").capitalize() or corpus.event_titles.get(
+            event_type, _UNTITLED
         )
+        headings[plain] = self._ballot.best_fit(pictures) - _TITLE_SHORTFALL
         return max(headings, key=headings.__getitem__)

@@ -30,7 +30,9 @@ class Storyboard:
         shown = replace(timeline, times_s=timeline.times_s[rows], vectors=timeline.vectors[rows])
 
         def retrieve(clips: Sequence[Clip]) -> list[Evidence]:
-            return self._retriever.retrieve([shown.vectors[list(clip.frames)] for clip in clips], event_type)
+            return self._retriever.retrieve(
+                [shown.vectors[list(clip.frames)] for clip in clips], shown.vectors, event_type
+            )
 
         clips = self._narrator.select(shown, sentences)
         evidence = retrieve(clips)

@@ -107,7 +107,7 @@ class Storyteller:
         vectors = self._backbone([photo.picture.pixels for photo in photos], part_of(progress, 0.2, 0.3))
         event = self._events.classify(vectors)
         clips = np.split(vectors, len(vectors))
-        evidence = self._retriever.retrieve(clips, event.event_type)
+        evidence = self._retriever.retrieve(clips, vectors, event.event_type)
         moments = [Moment(photo.picture, clips[n], evidence[n]) for n, photo in enumerate(photos)]
         lines = writer.write(moments, part_of(progress, 0.3, 1))
         sentences = tuple(

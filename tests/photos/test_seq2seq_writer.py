@@ -4,9 +4,10 @@ from dataclasses import replace
 import pytest
 
 from storyreel_models.bundle import Bundle
+from storyreel_models.checking import NEIGHBOURS
 from storyreel_models.errors import BundleError
 from storyreel_models.retrieval.corpus import Corpus, Place, Scene, SceneStory
-from storyreel_models.retrieval.retriever import CANDIDATES, Evidence, Match
+from storyreel_models.retrieval.retriever import Evidence, Match
 from storyreel_models.story import MediaFile, Options, WriterName, ignore_progress
 from storyreel_models.writers.moment import Moment
 from storyreel_models.writers.seq2seq import Seq2SeqWriter
@@ -25,9 +26,9 @@ def moments_of(bundle, rows):
     """The corpus's own scenes, in place of photos."""
     moments = []
     for vector in bundle.scene_vectors[rows]:
-        nearest = (bundle.scene_vectors @ vector).argsort()[::-1][:CANDIDATES].tolist()
+        nearest = (bundle.scene_vectors @ vector).argsort()[::-1][:NEIGHBOURS].tolist()
         matches = tuple(Match(bundle.corpus.scenes[row], row, 1.0) for row in nearest)
-        moments.append(Moment(None, vector[None], Evidence(matches[0], matches)))
+        moments.append(Moment(None, vector[None], Evidence(matches[0], matches, None)))
     return moments
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from storyreel_models.bundle import Bundle
-from storyreel_models.checking import NEIGHBOURS, Checker, Claims
+from storyreel_models.checking import NEIGHBOURS, Checker, Claims, Sight
 from storyreel_models.matching import Matcher
 from storyreel_models.retrieval.choice import Option, choose
 from storyreel_models.retrieval.corpus import NO_EVENT, Scene
@@ -34,6 +34,7 @@ class Evidence:
     """No other picture of the story has this one."""
     candidates: tuple[Match, ...]
     """The picture's nearest scenes, those most likely to be true first."""
+    sight: Sight
 
     @property
     def rows(self) -> Rows:
@@ -45,17 +46,25 @@ class Retriever:
         self._bundle, self._matcher, self._checker = bundle, matcher, checker
         self._index = bundle.scene_index()
 
-    def retrieve(self, clips: Sequence[Vectors], event_type: str) -> list[Evidence]:
-        """For a story's clips in order, each as its frames' vectors. A photo is a clip of one frame."""
-        cosines, neighbours = self._index.search(self._matcher.clips(clips), NEIGHBOURS)
-        ranked = [self._ranked(*each, event_type) for each in zip(clips, cosines, neighbours, strict=True)]
-        picks = choose([[Option(match.scene.seen, match.merit) for match in matches] for matches in ranked])
-        return [Evidence(matches[pick], matches) for matches, pick in zip(ranked, picks, strict=True)]
+    def retrieve(self, clips: Sequence[Vectors], story: Vectors, event_type: str) -> list[Evidence]:
+        """For a story's clips in order, each as its frames' vectors. A photo is a clip of one frame.
 
-    def _ranked(self, clip: Vectors, cosines: Vectors, rows: Rows, event_type: str) -> tuple[Match, ...]:
+        `story` holds all the frames, also those that are in no clip.
+        """
+        cosines, neighbours = self._index.search(self._matcher.clips(clips), NEIGHBOURS)
+        sights = [
+            Sight(clip[checked_frames(clip)], story, rows)
+            for clip, rows in zip(clips, neighbours, strict=True)
+        ]
+        ranked = [self._ranked(*pair, event_type) for pair in zip(sights, cosines, strict=True)]
+        picks = choose([[Option(match.scene.seen, match.merit) for match in matches] for matches in ranked])
+        return [Evidence(ranked[n][pick], ranked[n], sights[n]) for n, pick in enumerate(picks)]
+
+    def _ranked(self, sight: Sight, cosines: Vectors, event_type: str) -> tuple[Match, ...]:
+        rows = sight.neighbours
         scenes = [self._bundle.corpus.scenes[row] for row in rows]
         claims = Claims([scene.seen for scene in scenes], self._bundle.scene_vectors[rows])
-        merits = self._checker.check(clip[checked_frames(clip)], rows, claims).merit
+        merits = self._checker.check(sight, claims).merit
         merits -= _ANOTHER_EVENT * np.array(
             [scene.event_type not in (event_type, NO_EVENT) for scene in scenes]
         )

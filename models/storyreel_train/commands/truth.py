@@ -52,8 +52,14 @@ def fit_checker(data: Data, bundle: Target, labels: Labels = _PICTURES, seed: Se
 
     loaded, judged, features = Bundle.load(bundle), read_labels(labels, LabelledPicture), _features()
     pictures = features.pictures(read_pictures(data, judged))
+    files = sorted({label.file for label in judged if label.time_s is not None})
+    videos = dict(zip(files, features.videos([data / file for file in files]), strict=True))
+    stories = [
+        videos[label.file].vectors if label.file in videos else picture[None]
+        for label, picture in zip(judged, pictures, strict=True)
+    ]
     state = _state_path(NAME, labels, loaded.corpus.stories, seed)
-    net, curves = checker.fit_checker(loaded, judged, pictures, features, seed, state)
+    net, curves = checker.fit_checker(loaded, judged, pictures, stories, features, seed, state)
     save_network(bundle, NAME, net.config, net)
     typer.echo(f"Validation loss: {-curves.scores[0]:.3f} before, {-max(curves.scores[1:]):.3f} after.")
 

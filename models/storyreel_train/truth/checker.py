@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from storyreel_models.backbone import DIMENSIONS
 from storyreel_models.bundle import Bundle
-from storyreel_models.checking import CLUES, NEIGHBOURS, Checker, Claims
+from storyreel_models.checking import CLUES, NEIGHBOURS, Checker, Claims, Sight
+from storyreel_models.matching import Matcher
 from storyreel_models.nets.truth import TruthConfig, TruthNet
-from storyreel_models.retrieval.index import VectorIndex
 from storyreel_models.vectors import Vectors
 from storyreel_train.datasets.splits import Split
 from storyreel_train.features import Features
@@ -40,10 +40,12 @@ def fit_checker(
     bundle: Bundle,
     labels: Sequence[LabelledPicture],
     pictures: Vectors,
+    stories: Sequence[Vectors],
     features: Features,
     seed: int,
     state_path: Path,
 ) -> tuple[TruthNet, Curves]:
+    """`stories` holds, for each picture, all the frames of its video, or else the photo alone."""
     torch.manual_seed(seed)
     net = TruthNet(TruthConfig(clues=CLUES, hidden=_HIDDEN, dimensions=DIMENSIONS))
     net.typical_picture = torch.from_numpy(
@@ -51,14 +53,15 @@ def fit_checker(
     )
     net.typical_sentence = torch.from_numpy(bundle.scene_vectors.mean(axis=0))
     checker = Checker(bundle, net)
-    _, neighbours = VectorIndex.build(bundle.scene_vectors).search(pictures, NEIGHBOURS)
+    queries = Matcher.load(bundle.folder).stories([[picture[None]] for picture in pictures])
+    _, neighbours = bundle.scene_index().search(queries, NEIGHBOURS)
     texts = sorted({text for label in labels for text in (*label.judged, *label.drafts)})
     vectors = dict(zip(texts, features.sentences(texts), strict=True))
 
     def judged(split: Split) -> Judged:
         rows = [
-            (checker.clues(picture[None], near, claims)[0], claims.vectors, grades)
-            for label, picture, near in zip(labels, pictures, neighbours, strict=True)
+            (checker.clues(Sight(picture[None], story, near), claims)[0], claims.vectors, grades)
+            for label, picture, story, near in zip(labels, pictures, stories, neighbours, strict=True)
             if label.split is split
             for claims, grades in _claims(label, vectors)
         ]
