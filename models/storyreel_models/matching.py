@@ -58,7 +58,7 @@ class Matcher(nn.Module):
     @torch.no_grad()
     def sentences(self, sentences: NDArray[Any]) -> Vectors:
         """From the backbone's vectors, or in the paper's recipe from word numbers."""
-        batches = torch.tensor(sentences).split(_SENTENCES_AT_ONCE)
+        batches = torch.split(torch.tensor(sentences), _SENTENCES_AT_ONCE)
         return _array(torch.cat([self.encoders.sentences(batch) for batch in batches]))
 
     @torch.no_grad()

@@ -1,6 +1,6 @@
 """Which clips of a video get a sentence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +10,13 @@ from storyreel_models.matching import Matcher
 from storyreel_models.nets.checkpoint import load_network, save_network
 from storyreel_models.nets.narrator import Mask, Narrator, NarratorConfig, candidates
 from storyreel_models.story import MAX_SENTENCES
-from storyreel_models.stretches import CUES, RELATED, SAME, centre_of, cues, cut
+from storyreel_models.stretches import CUES, SAME, centre_of, cues, cut, standouts, widened
 from storyreel_models.timeline import Clip, Timeline
-from storyreel_models.vectors import Vectors, unit
+from storyreel_models.vectors import Vectors
 
 _CONTENT_WEIGHT = 0.1
 """Beside the cues, which hold for any subject, what a frame shows counts for little."""
+_STRETCHES_A_SENTENCE = 1.5
 
 
 def most_sentences(duration_s: float) -> int:
@@ -35,9 +36,16 @@ class View:
     frames: Vectors
     """What the gate compares."""
     inputs: Vectors
-    stretches: list[range]
-    """Empty for a Narrator that is not framed."""
     sentences: int | None
+    """As asked for."""
+    stretches: list[range] = field(default_factory=list)
+    """What a framed Narrator chooses among."""
+    standouts: list[range] = field(default_factory=list)
+    """Told whatever it decides: word overlap would never pay for a brief, odd moment."""
+
+    @property
+    def count(self) -> int:
+        return self.sentences or most_sentences(self.timeline.duration_s)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,12 +76,15 @@ class ClipSelector:
     def view(self, timeline: Timeline, sentences: int | None = None) -> View:
         config = self.narrator.config
         frames = timeline.vectors if config.raw_features else self.matcher.frames(timeline.vectors)
+        view = View(timeline, frames, frames, sentences)
         if not config.framed:
-            return View(timeline, frames, frames, [], sentences)
-        count = sentences or most_sentences(timeline.duration_s)
-        stretches = cut(timeline.vectors, count, exactly=bool(sentences))
+            return view
+        kept = standouts(timeline.vectors, view.count // 2)
+        stretches = cut(
+            timeline.vectors, int(_STRETCHES_A_SENTENCE * view.count), kept, exactly=bool(sentences)
+        )
         inputs = np.hstack([_CONTENT_WEIGHT * frames, cues(timeline, stretches)])
-        return View(timeline, frames, inputs, stretches, sentences)
+        return View(timeline, frames, inputs, sentences, stretches, kept)
 
     @torch.no_grad()
     def decide(self, view: View) -> Decisions:
@@ -102,32 +113,43 @@ class ClipSelector:
         return [self.around(view.timeline, row, decisions.lengths_s[row]) for row in sorted(rows)]
 
     def _covering(self, view: View, decisions: Decisions) -> list[Clip]:
-        """A stretch is told from its best pick. One with none joins the clip before, if it shows much the same."""
-        vectors, edges_s = view.timeline.vectors, view.timeline.edges_s.tolist()
-        clips: list[Clip] = []
-        for stretch in view.stretches:
-            picks = [row for row in stretch if decisions.picked[row]]
-            row = (
-                max(picks, key=lambda row: decisions.importance[row])
-                if picks
-                else centre_of(vectors, stretch)
-            )
-            if clips and not picks and not view.sentences:
-                told = unit(vectors[list(clips[-1].frames)].mean(axis=0))
-                if vectors[row] @ told >= RELATED:
-                    clips[-1] = replace(clips[-1], end_s=edges_s[stretch.stop])
-                    continue
-            near = self.around(view.timeline, row, decisions.lengths_s[row]).frames
-            frames = tuple(frame for frame in near if frame in stretch)
-            clips.append(Clip(edges_s[stretch.start], edges_s[stretch.stop], frames))
+        """Each told stretch gives a clip, whose span takes in the untold ones beside it."""
+        timeline, told = view.timeline, _told(view, decisions)
+        edges_s, clips = timeline.edges_s.tolist(), []
+        for row, span in zip(told.values(), widened(timeline.vectors, list(told)), strict=True):
+            near = self.around(timeline, row, decisions.lengths_s[row]).frames
+            clips.append(Clip(edges_s[span.start], edges_s[span.stop], tuple(n for n in near if n in span)))
         return clips
 
 
+def _told(view: View, decisions: Decisions) -> dict[range, int]:
+    """The stretches that get a sentence, in order, each with the frame that it is told from."""
+    vectors, edges_s = view.timeline.vectors, view.timeline.edges_s
+    worth = np.where(decisions.picked, decisions.importance, 0)
+    odd = {shot.start for shot in view.standouts}
+
+    def priority(stretch: range) -> tuple[bool, float, float]:
+        length_s = edges_s[stretch.stop] - edges_s[stretch.start]
+        return stretch.start in odd, worth[stretch].max() * length_s, length_s
+
+    best = sorted(view.stretches, key=priority, reverse=True)[: view.count]
+    told: dict[range, int] = {}
+    for stretch in (each for each in view.stretches if each in best):
+        picked = worth[stretch].any()
+        row = stretch[int(worth[stretch].argmax())] if picked else centre_of(vectors, stretch)
+        known = told and vectors[row] @ vectors[next(reversed(told.values()))] >= SAME
+        if picked or not known or view.sentences or stretch.start in odd:
+            told[stretch] = row
+    return told
+
+
 def select_clips(timeline: Timeline, sentences: int | None = None) -> list[Clip]:
-    """The stretches alone, each told from its most central frame and those like it."""
+    """Going without a Narrator: gate, merge, and tell each stretch from its most central frames."""
     vectors, edges_s = timeline.vectors, timeline.edges_s.tolist()
     clips = []
-    for stretch in cut(vectors, sentences or most_sentences(timeline.duration_s), exactly=bool(sentences)):
+    for stretch in cut(
+        vectors, sentences or most_sentences(timeline.duration_s), [], exactly=bool(sentences)
+    ):
         centre = centre_of(vectors, stretch)
         frames = tuple(row for row in stretch if row == centre or vectors[row] @ vectors[centre] >= SAME)
         clips.append(Clip(edges_s[stretch.start], edges_s[stretch.stop], frames))

@@ -1,5 +1,6 @@
-"""A video cut into stretches that cover it, by the backbone's vectors alone. The Narrator works inside them."""
+"""A video cut into stretches by the backbone's vectors alone: the frame in which the Narrator decides."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -14,18 +15,46 @@ SAME = 0.82
 RELATED = 0.75
 """Frames of unrelated videos reach this cosine once in a hundred times."""
 CUES = 5
+"""The first is how central a frame is in its stretch."""
+_STANDS_OUT = 0.78
+_NEAR_FRAMES = 3
 _COSINE_SPREAD = 0.1
 
 
-def cut(vectors: Vectors, count: int, *, exactly: bool) -> list[range]:
-    """The rows of at most `count` stretches. Only when asked for `exactly` that many is one thing split."""
-    changes = np.flatnonzero(candidates(vectors, np.ones(len(vectors), dtype=np.bool_), SAME))
-    starts = np.arange(len(vectors)) if exactly else changes
-    edges = _edges_of_standouts(vectors, changes, count // 3)
+def standouts(vectors: Vectors, most: int) -> list[range]:
+    """The shots that are least like those around them and like anything else in the video."""
+    starts = _changes(vectors)
+    shots, likeness = _ranges(starts, len(vectors)), []
+    for shot, cosines in zip(shots, unit(np.add.reduceat(vectors, starts)) @ vectors.T, strict=True):
+        # The frame beside a lone one may be the other half of the same moment.
+        own = int(len(shot) == 1)
+        before, after = cosines[: max(shot.start - own, 0)], cosines[shot.stop + own :]
+        sides = (before, after), (before[-_NEAR_FRAMES:], after[:_NEAR_FRAMES])
+        likeness.append(np.mean([np.concatenate(each).max(initial=0) for each in sides]))
+    return [shots[n] for n in np.argsort(likeness, kind="stable")[:most] if likeness[n] < _STANDS_OUT]
+
+
+def cut(vectors: Vectors, count: int, kept: list[range], *, exactly: bool) -> list[range]:
+    """At most `count` stretches that cover the rows, joined across the ends of `kept` last.
+
+    Only when asked for `exactly` that many does it split frames that show the same thing.
+    """
+    starts = np.arange(len(vectors)) if exactly else _changes(vectors)
+    ends = [end for shot in kept for end in (shot.start, shot.stop)]
     while len(starts) > count:
         costs = _joining_costs(vectors, starts)
-        starts = np.delete(starts, 1 + np.lexsort((costs, np.isin(starts[1:], edges)))[0])
-    return [range(start, end) for start, end in pairwise([*starts, len(vectors)])]
+        starts = np.delete(starts, 1 + np.lexsort((costs, np.isin(starts[1:], ends)))[0])
+    return _ranges(starts, len(vectors))
+
+
+def widened(vectors: Vectors, stretches: list[range]) -> list[range]:
+    """Covers every row, by sharing out those between two stretches to the side that they are more like."""
+    starts = [0]
+    for before, after in pairwise(stretches):
+        leaning = unit(vectors[before].mean(axis=0)) - unit(vectors[after].mean(axis=0))
+        gains = np.cumsum([0, *(vectors[before.stop : after.start] @ leaning)])
+        starts.append(before.stop + int(gains.argmax()))
+    return _ranges(starts, len(vectors))
 
 
 def centre_of(vectors: Vectors, stretch: range) -> int:
@@ -58,12 +87,9 @@ def _joining_costs(vectors: Vectors, starts: NDArray[np.int64]) -> NDArray[np.fl
     return costs
 
 
-def _edges_of_standouts(vectors: Vectors, starts: NDArray[np.int64], count: int) -> list[int]:
-    """Where the `count` shots least like anything else in the video start and end. These are joined last."""
-    bounds = [*starts, len(vectors)]
-    cosines = unit(np.add.reduceat(vectors, starts)) @ vectors.T
-    for shot, (start, end) in enumerate(pairwise(bounds)):
-        cosines[shot, start:end] = -1
-    likeness = cosines.max(axis=1)
-    standouts = [shot for shot in np.argsort(likeness, kind="stable")[:count] if likeness[shot] < SAME]
-    return [bounds[shot + side] for shot in standouts for side in (0, 1)]
+def _changes(vectors: Vectors) -> NDArray[np.int64]:
+    return np.flatnonzero(candidates(vectors, np.ones(len(vectors), dtype=np.bool_), SAME))
+
+
+def _ranges(starts: Iterable[int], end: int) -> list[range]:
+    return [range(*bounds) for bounds in pairwise([*starts, end])]

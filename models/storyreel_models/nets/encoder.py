@@ -107,4 +107,4 @@ class Encoders(nn.Module):
 def _thinned(frames: Vectors) -> Vectors:
     if len(frames) <= MAX_STEPS:
         return frames
-    return frames[np.linspace(0, len(frames) - 1, MAX_STEPS).round().astype(int)]
+    return frames.take(np.linspace(0, len(frames) - 1, MAX_STEPS).round().astype(np.int64), axis=0)

@@ -34,7 +34,8 @@ class Narrator(nn.Module):
         self.length = nn.Linear(config.input_size, 1)
         for weights in self.parameters():
             nn.init.zeros_(weights)
-        self.offset = nn.Parameter(torch.tensor(-0.4))
+        # The paper starts sparse to keep stories short. Inside a frame their length is already held.
+        self.offset = nn.Parameter(torch.tensor(0.0 if config.framed else -0.4))
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
         """(frames, input_size) to each frame's importance (eq. 6), and its clip's length in seconds."""

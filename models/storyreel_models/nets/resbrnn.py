@@ -6,6 +6,8 @@ from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, normalize
 
 _GATE_SHARPNESS = 10.0
+_MAX_GAIN = 0.25
+"""At -0.5 the two directions would cancel the shortcut."""
 
 
 class ResBRNNConfig(BaseModel, frozen=True):
@@ -36,7 +38,7 @@ class LikenessGRU(nn.Module):
             likeness = (cosine_similarity(clip, states[-1]) - self.unrelated).relu()
             kept = torch.sigmoid(self.memory) * torch.tanh(_GATE_SHARPNESS * self.sharpness * likeness)
             states.append(torch.lerp(clip, states[-1], kept[:, None]))
-        return self.gain * torch.stack(states, dim=1), states[-1]
+        return _MAX_GAIN * torch.tanh(self.gain) * torch.stack(states, dim=1), states[-1]
 
 
 class ResBRNN(nn.Module):

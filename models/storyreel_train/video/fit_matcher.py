@@ -17,7 +17,7 @@ from storyreel_train.video.footage import Kind
 from storyreel_train.video.material import texts_of
 from storyreel_train.video.ranking import RetrievalTask, batch_loss, tellings_of
 from storyreel_train.video.recipes import CLIP_MARGIN, STORY_MARGIN, Learning
-from storyreel_train.video.run import Run, batches
+from storyreel_train.video.run import Run, batches, footage_bytes
 from storyreel_train.video.words import Vocabulary
 
 _PAIRED = (Kind.REAL, Kind.CAPTIONED)
@@ -84,7 +84,8 @@ def _fit(
     run: Run, name: str, matcher: Matcher, learning: Learning, margin: float, kinds: Sequence[Kind]
 ) -> None:
     material = run.material
-    videos = tellings_of(material.of(Split.TRAIN, *kinds), material)
+    train = material.of(Split.TRAIN, *kinds)
+    videos = tellings_of(train, material)
     held_out = [material.of(Split.VALIDATION, kind) for kind in kinds]
     tasks = [RetrievalTask(footage, material) for footage in held_out if footage]
 
@@ -98,4 +99,4 @@ def _fit(
     def mean_reciprocal_rank() -> float:
         return float(np.mean(1 / np.concatenate([task.ranks(matcher) for task in tasks])))
 
-    run.train(name, matcher, learning, losses, mean_reciprocal_rank)
+    run.train(name, matcher, learning, losses, mean_reciprocal_rank, footage_bytes(train, *held_out))

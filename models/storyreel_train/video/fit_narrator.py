@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import torch
@@ -9,13 +10,14 @@ from torch import Tensor
 from torch.distributions import Bernoulli, Normal
 
 from storyreel_models.matching import Matcher
-from storyreel_models.narration import ClipSelector, Decisions, View, input_size, most_sentences
+from storyreel_models.narration import ClipSelector, Decisions, View, input_size
 from storyreel_models.nets.narrator import Narrator, NarratorConfig, candidates
+from storyreel_models.stretches import CUES
 from storyreel_models.timeline import Clip, Timeline
 from storyreel_train.datasets.splits import Split
 from storyreel_train.scoring import PlainCider, tokenise
 from storyreel_train.video.footage import Footage, Kind
-from storyreel_train.video.run import Run, batches
+from storyreel_train.video.run import Run, batches, footage_bytes, weights_bytes
 from storyreel_train.video.telling import Teller, clips_at, overlap, references_of
 
 EPISODES = 4
@@ -23,7 +25,7 @@ EPISODES = 4
 RANDOM_SELECTIONS = 10
 """K, for the baseline."""
 THRESHOLDS = (0.2, 0.1, 0.3, 0.4, 0.5)
-"""Epsilon is the best of these on validation data. Training is stopped with the first, which is the paper's."""
+"""Epsilon is the best of these on validation data. Epochs are compared at the first, the paper's."""
 _LENGTH_SPREAD = 0.1
 """The fixed deviation of a sampled length, as a share of the longest."""
 _GATE_LAG_S = 4.0
@@ -68,6 +70,9 @@ def iou_reward(selections: Sequence[Selection]) -> list[float]:
 def fit_narrator(run: Run, matcher: Matcher, variant: Variant, name: str = "Narrator") -> ClipSelector:
     train, validation = (run.material.of(split, *_KINDS) for split in (Split.TRAIN, Split.VALIDATION))
     selector = ClipSelector(Narrator(_config(run, matcher, variant, train)), matcher)
+    if selector.narrator.config.framed:
+        # As the other networks start from the identity, this starts from what is done without it.
+        selector.narrator.indicator.weight.data[0, -CUES] = 1
     reward = (
         iou_reward if variant.iou_reward else CiderReward(Teller(matcher, run.material), train + validation)
     )
@@ -111,7 +116,9 @@ def reinforce(
         narrator.config = narrator.config.model_copy(update={"threshold": threshold})
         return validate()
 
-    run.train(name, narrator, learning, losses, validate, upstream=[selector.matcher])
+    settings = [repr(narrator.config).encode(), repr(run.material.pool).encode()]
+    given = chain(settings, weights_bytes(selector.matcher), footage_bytes(train, validation))
+    run.train(name, narrator, learning, losses, validate, given)
     narrator.config = narrator.config.model_copy(update={"threshold": max(THRESHOLDS, key=validate_at)})
     return selector
 
@@ -139,7 +146,7 @@ def random_baseline(
     selector: ClipSelector, reward: Reward, footage: Footage, view: View, generator: np.random.Generator
 ) -> float:
     """The b of eq. 11: the mean reward of random clips of this video."""
-    count = len(view.stretches) or most_sentences(footage.timeline.duration_s)
+    count = min(view.count, len(view.stretches) or view.count)
     shares = np.sort(generator.random((RANDOM_SELECTIONS, count))).tolist()
     return float(np.mean(reward([(footage, clips_at(selector, footage, each)) for each in shares])))
 

@@ -21,7 +21,9 @@ _SCENE_S = (8, 60)
 def timed(name: str, story: SceneStory, generator: np.random.Generator) -> StoriedVideo:
     """One of the corpus's stories, with a length drawn for each scene."""
     edges_s = [0.0, *np.cumsum(generator.uniform(*_SCENE_S, len(story.scenes))).tolist()]
-    sentences = (TimedSentence(*edges_s[n : n + 2], scene.seen) for n, scene in enumerate(story.scenes))
+    sentences = (
+        TimedSentence(edges_s[n], edges_s[n + 1], scene.seen) for n, scene in enumerate(story.scenes)
+    )
     return StoriedVideo(name, (TimedStory.of(sentences),), edges_s[-1])
 
 

@@ -1,4 +1,4 @@
-"""Long videos joined from captioned clips and photos, with the dull stretches, cards and repeats of real ones."""
+"""Long videos joined from captioned clips and photos, with dull stretches, title cards and repeats."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _CARD_COLOURS = ("black", "navy")
 
 def draw_cards(folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    paths = []
+    paths: list[Path] = []
     for colour in _CARD_COLOURS:
         for text in _CARD_TEXTS:
             card = Image.new("RGB", (640, 360), colour)
@@ -36,7 +36,7 @@ def draw_cards(folder: Path) -> list[Path]:
 
 
 def join(shots: Sequence[Footage], cards: Sequence[Footage], most: int) -> list[Footage]:
-    """No two videos share a shot. Their plans follow from the captions alone, so every recipe gets the same."""
+    """No two videos share a shot. Plans follow from the captions alone, so every recipe gets the same."""
     generator = np.random.default_rng(0)
     words = {shot: set(tokenise(" ".join(story.text for story in shot.stories)).split()) for shot in shots}
     frequencies = Counter(word for each in words.values() for word in each)
@@ -64,7 +64,7 @@ def _joined(
         for shot in told
     ]
     for source, lengths_s in [(told, _SHOT_S), (told, _SHOT_S), (cards, _CARD_S), (cards, _CARD_S)]:
-        extra = source[generator.integers(len(source))], generator.uniform(*lengths_s)
+        extra = source[int(generator.integers(len(source)))], generator.uniform(*lengths_s)
         parts.insert(generator.integers(len(parts) + 1), extra)
     edges_s = [0.0, *accumulate(length_s for _, length_s in parts)]
 

@@ -1,9 +1,7 @@
 """Folders of data, turned into what one recipe trains on and is measured on."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +26,9 @@ from storyreel_train.video.sources import PHOTO_SUFFIXES, Source, Warn, read_sou
 from storyreel_train.video.words import Vocabulary
 
 CAPTIONS_EACH = 3
-MOST_JOINED = 100
+MOST_JOINED = 30
 """In each split."""
-MOST_STAND_INS = {Split.TRAIN: 48, Split.VALIDATION: 16}
+MOST_STAND_INS = {Split.TRAIN: 24, Split.VALIDATION: 12}
 """From each folder, and from the corpus. None is ever tested on."""
 _FEWEST_FOR_STAND_INS = 100
 _FEWEST_SENTENCES = 6
@@ -52,7 +50,7 @@ class Data:
     warn: Warn
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Material:
     splits: Splits
     read: Callable[[Sequence[str]], NDArray[Any]]
@@ -62,18 +60,6 @@ class Material:
 
     def of(self, split: Split, *kinds: Kind) -> list[Footage]:
         return [footage for footage in self.splits[split] if footage.kind in kinds]
-
-    @cached_property
-    def digest(self) -> str:
-        """Of all that training can see."""
-        digest = hashlib.sha256(self.pool_inputs.tobytes())
-        for split in (Split.TRAIN, Split.VALIDATION):
-            digest.update(split.encode())
-            for footage in self.splits[split]:
-                # Stand-ins differ in their last digits from one processor to another.
-                vectors = b"" if footage.kind is Kind.STAND_IN else footage.timeline.vectors.tobytes()
-                digest.update(repr(footage.stories).encode() + vectors)
-        return digest.hexdigest()
 
 
 def gather(data: Data, recipe: Recipe) -> Material:

@@ -1,6 +1,6 @@
 """The two configurations of the one method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from storyreel_train.loop import Schedule
@@ -20,6 +20,10 @@ class Learning:
     weight_decay: float
     batch_size: int
     schedule: Schedule
+
+    def capped(self, epochs: int | None) -> "Learning":
+        most = min(self.schedule.epochs, epochs or self.schedule.epochs)
+        return replace(self, schedule=replace(self.schedule, epochs=most))
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +48,12 @@ class Recipe:
         """Such networks refine the backbone's space, and are the ones that the service loads."""
         return self.resnet is None
 
+    def capped(self, epochs: int | None) -> "Recipe":
+        encoders, resbrnn, narrator = (
+            each.capped(epochs) for each in (self.encoders, self.resbrnn, self.narrator)
+        )
+        return replace(self, encoders=encoders, resbrnn=resbrnn, narrator=narrator)
+
 
 BACKBONE = Recipe(
     name="backbone",
@@ -52,21 +62,23 @@ BACKBONE = Recipe(
     hidden_size=64,
     dropout=0.3,
     encoders=Learning(1e-4, 10.0, 128, Schedule(epochs=20, patience=3)),
-    resbrnn=Learning(2e-2, 0.0, 8, Schedule(epochs=30, patience=4)),
-    narrator=Learning(3e-2, 0.0, 4, Schedule(epochs=6, patience=3)),
+    resbrnn=Learning(5e-2, 0.0, 4, Schedule(epochs=30, patience=10)),
+    narrator=Learning(1e-2, 0.0, 8, Schedule(epochs=10, patience=2)),
     longest_clip_s=240,
 )
 
-PAPER = Recipe(
-    name="paper",
-    resnet="timm/resnet101.a1_in1k",
-    word_vectors=None,
-    hidden_size=300,
-    dropout=0.3,
-    encoders=Learning(1e-3, 0.0, 128, Schedule(epochs=40, patience=3)),
-    resbrnn=Learning(1e-4, 0.0, 8, Schedule(epochs=20, patience=2)),
-    narrator=Learning(3e-2, 0.0, 4, Schedule(epochs=6, patience=3)),
-    longest_clip_s=40 * 10 / 30,
-)
+PAPER_NAME = "paper"
 
-RECIPES = {recipe.name: recipe for recipe in (BACKBONE, PAPER)}
+
+def paper(resnet: str, word_vectors: Path | None) -> Recipe:
+    return Recipe(
+        name=PAPER_NAME,
+        resnet=resnet,
+        word_vectors=word_vectors,
+        hidden_size=300,
+        dropout=0.3,
+        encoders=Learning(1e-3, 0, 128, Schedule(epochs=100, patience=3)),
+        resbrnn=Learning(1e-4, 0.0, 8, Schedule(epochs=100, patience=3)),
+        narrator=Learning(1e-2, 0.0, 8, Schedule(epochs=100, patience=10)),
+        longest_clip_s=40 * 10 / 30,
+    )

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from storyreel_train.loop import Curves, Stage, plot_curves, train
+from storyreel_train.video.footage import Footage
 from storyreel_train.video.material import Material
 from storyreel_train.video.recipes import ADAM_BETAS, Learning, Recipe
 
@@ -36,14 +38,12 @@ class Run:
         learning: Learning,
         losses: Callable[[np.random.Generator], Iterable[Tensor]],
         validate: Callable[[], float],
-        upstream: Sequence[nn.Module] = (),
+        given: Iterable[bytes],
     ) -> None:
-        """Resumes an earlier run only if its data, settings, first weights and `upstream` were the same."""
-        settings = name, learning, self.recipe.dropout, self.recipe.longest_clip_s, self.material.digest
-        digest = hashlib.sha256(repr(settings).encode())
-        for module in (network, *upstream):
-            for tensor in module.state_dict().values():
-                digest.update(tensor.cpu().numpy().tobytes())
+        """Resumes an earlier run only if its settings, first weights and all it is `given` were the same."""
+        digest = hashlib.sha256(repr((name, learning, self.recipe.dropout)).encode())
+        for part in chain(weights_bytes(network), given):
+            digest.update(part)
         trained = [weights for weights in network.parameters() if weights.requires_grad]
         optimiser = torch.optim.AdamW(trained, learning.rate, ADAM_BETAS, weight_decay=learning.weight_decay)
         stage = Stage(f"{name} ({self.recipe.name}, seed {self.seed})", network, optimiser, losses, validate)
@@ -54,6 +54,17 @@ class Run:
 
     def plot(self) -> None:
         plot_curves(self.curves, self.curves_path)
+
+
+def weights_bytes(network: nn.Module) -> Iterator[bytes]:
+    return (tensor.cpu().numpy().tobytes() for tensor in network.state_dict().values())
+
+
+def footage_bytes(*splits: Iterable[Footage]) -> Iterator[bytes]:
+    for split in splits:
+        yield b"split"
+        for footage in split:
+            yield repr(footage.stories).encode() + footage.timeline.vectors.tobytes()
 
 
 def batches(items: Sequence[Item], size: int, generator: np.random.Generator) -> Iterator[list[Item]]:
