@@ -4,11 +4,11 @@ ENV PIP_NO_CACHE_DIR=1 PATH=/opt/storyreel/bin:$PATH
 RUN python -m venv /opt/storyreel \
     && pip install --index-url https://download.pytorch.org/whl/cpu torch torchvision
 COPY . /source
-RUN pip install /source
+RUN pip install "/source[s3]"
 
 FROM python:3.12-slim
 RUN useradd --create-home --uid 1000 storyreel \
-    && install --directory --owner storyreel --group storyreel --mode 700 /data /models
+    && install --directory --owner storyreel --group storyreel --mode 700 /data /media-store /models
 COPY --from=build /opt/storyreel /opt/storyreel
 ENV PATH=/opt/storyreel/bin:$PATH STORYREEL_DATA_DIR=/data HF_HOME=/models
 USER storyreel

@@ -52,11 +52,10 @@ class Model:
         """Downloads nothing, and loads no network."""
         from storyreel_models.backbone import PictureEmbedder
         from storyreel_models.bundle import Bundle
-        from storyreel_models.events import EventClassifier
         from storyreel_models.storyteller import model_version
 
         bundle = Bundle.load(weights_dir)
-        return cls(model_version(bundle), PictureEmbedder.name, EventClassifier(bundle).event_types, None)
+        return cls(model_version(bundle), PictureEmbedder.name, bundle.corpus.event_types, None)
 
 
 @contextmanager

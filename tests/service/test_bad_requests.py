@@ -139,6 +139,8 @@ def test_a_video_with_nothing_visible_fails_and_its_upload_is_not_kept(client, b
         ("limit", "0"),
         ("cursor", "page2"),
         ("created_after", "yesterday"),
+        ("created_after", "2026"),
+        ("captured_before", "0"),
         ("created_after", "0001-01-01T00:00:00+14:00"),
         ("event", "birthday"),
     ],

@@ -23,6 +23,13 @@ def _as_label(text: str) -> str:
     return "_".join(re.findall(r"[^\s\x00_-]+", text.lower()))
 
 
+def _starting_with_a_day(text: str) -> str:
+    """Pydantic would take `2026` for seconds since 1970."""
+    if not re.match(r"\d{4}-\d\d-\d\d", text):
+        raise ValueError("write a date as 2026-06-14")
+    return text
+
+
 def _as_utc(moment: datetime) -> datetime:
     try:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -47,7 +54,8 @@ register_url_convertor("id", _IdConvertor())
 StoryId = Annotated[str, Path(pattern=f"^{STORY_ID.pattern}$", examples=["01JGK3W5Q8X2M7T9B4C6D1E0FH"])]
 Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 Label = Annotated[Text, AfterValidator(_as_label)]
-Instant = Annotated[datetime, AfterValidator(_as_utc)]
+Instant = Annotated[datetime, BeforeValidator(_starting_with_a_day), AfterValidator(_as_utc)]
+Day = Annotated[date, BeforeValidator(_starting_with_a_day)]
 AnyCase = BeforeValidator(str.lower)
 
 
@@ -91,9 +99,9 @@ class ListQuery(Parameters):
     created_after: Instant | None = Field(default=None, examples=["2027-01-02T10:00:00Z"])
     """Sent at or after this date or time, which is in UTC unless it says otherwise."""
     created_before: Instant | None = None
-    captured_after: date | None = Field(default=None, examples=["2026-06-01"])
+    captured_after: Day | None = Field(default=None, examples=["2026-06-01"])
     """Filmed on or after this day, by the camera's clock."""
-    captured_before: date | None = None
+    captured_before: Day | None = None
     limit: int = Field(default=DEFAULT_PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
     cursor: Annotated[str, AfterValidator(_as_cursor)] | None = None
 
