@@ -38,3 +38,9 @@ def is_name(word: str) -> bool:
     """Whether the dictionary spells it with a capital, as `Santa`, or does not know it."""
     spoken = words(word)
     return bool(spoken) and (not is_known(spoken[0], "en") or lemmatize(spoken[0], "en")[0].isupper())
+
+
+def stutters(text: str) -> bool:
+    """Whether it says a meaningful word twice, as a small model does when it has lost its way."""
+    meaningful = [word for word in words(text) if lemmas(word)]
+    return len(set(meaningful)) < len(meaningful)

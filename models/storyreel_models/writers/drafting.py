@@ -19,7 +19,7 @@ from storyreel_models.runtime.hub import WRITER
 from storyreel_models.runtime.towers import WRITER_SIDE_PX
 from storyreel_models.story import Progress
 from storyreel_models.vectors import Vectors
-from storyreel_models.words import lemmas, runs, words
+from storyreel_models.words import lemmas, stutters
 from storyreel_models.writers import prompts
 from storyreel_models.writers.language_model import Attempt, Draft, LanguageModel
 
@@ -74,7 +74,7 @@ def describe(
 
 def can_be_seen(text: str, evidence: Sequence[str]) -> bool:
     """A whole sentence with no figure or quotation, and no name, gender or relationship of its own."""
-    if not _WHOLE_SENTENCE.fullmatch(text) or len(runs(text)) < len(words(text)) - 3:
+    if not _WHOLE_SENTENCE.fullmatch(text) or stutters(text):
         return False
     names = lemmas(" ".join(word for word in text.split()[1:] if word[0].isupper()))
     return (names | (lemmas(text) & _GUESSES)) <= lemmas(" ".join(evidence))

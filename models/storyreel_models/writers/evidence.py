@@ -1,53 +1,117 @@
-"""Writes each sentence from its picture and the scenes retrieved for it."""
+"""The writers that look: each sentence is drafted from its picture and its evidence, then checked."""
 
-import threading
 from collections.abc import Sequence
-from io import BytesIO
 
-import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
-
-from storyreel_models.media.picture import Picture
+from storyreel_models.backbone import SentenceEmbedder
+from storyreel_models.bundle import Bundle
+from storyreel_models.checking import Checker, Claims
+from storyreel_models.retrieval.choice import Option, choose
+from storyreel_models.retrieval.corpus import Place
 from storyreel_models.runtime.engines import load_engine
-from storyreel_models.runtime.towers import WRITER_PICTURES, WRITER_SIDE_PX
+from storyreel_models.runtime.towers import WRITER_PICTURES
 from storyreel_models.story import Progress, part_of
-from storyreel_models.writers.language_model import Attempt, LanguageModel, Prompt
+from storyreel_models.writers import prompts
+from storyreel_models.writers.drafting import describe, hints, load_language_model, writer_pixels
+from storyreel_models.writers.flow import flowing
+from storyreel_models.writers.language_model import Attempt, Draft
 from storyreel_models.writers.moment import Line, Moment
+from storyreel_models.writers.voice import fit_to_place, is_faithful, is_first_person, placed, places
 
-EVIDENCE_SENTENCES = 3
-DRAFTS = 3
-
-
-def writer_pixels(picture: Picture) -> NDArray[np.uint8]:
-    with Image.open(BytesIO(picture.jpeg)) as image:
-        return np.array(image.resize((WRITER_SIDE_PX, WRITER_SIDE_PX), Image.Resampling.LANCZOS))
+# What a retelling gains in merit.
+_FIRST_PERSON = 0.1
+_FLUENCY = 0.05
+_LAST_RESORT = -1.5
 
 
-class EvidenceWriter:
-    def __init__(self) -> None:
+class Observer:
+    """Finds each moment's fact, in the present tense: a draft that passes the check, or else a plainer scene from the corpus."""
+
+    def __init__(self, bundle: Bundle, checker: Checker) -> None:
+        self.model = load_language_model(bundle)
         self._see = load_engine(WRITER_PICTURES)
-        self._model = LanguageModel()
-        self._lock = threading.Lock()
+        self._embed = SentenceEmbedder()
+        self._checker = checker
+
+    def observe(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
+        pictures = self._see([writer_pixels(moment.picture) for moment in moments], part_of(progress, 0, 0.5))
+        evidence = [hints(moment.evidence) for moment in moments]
+        drafts = describe(self.model, pictures, evidence, part_of(progress, 0.5, 1))
+        options = [
+            self._checked(moment, written)
+            + [Option(match.scene.seen, match.merit) for match in moment.evidence.candidates]
+            for moment, written in zip(moments, drafts, strict=True)
+        ]
+        return [
+            Line(offered[pick].text, hinted)
+            for offered, pick, hinted in zip(options, choose(options), evidence, strict=True)
+        ]
+
+    def _checked(self, moment: Moment, drafts: Sequence[Draft]) -> list[Option]:
+        if not drafts:
+            return []
+        texts = [draft.text for draft in drafts]
+        claims = Claims(texts, self._embed(texts), [draft.log_chances for draft in drafts])
+        merits = self._checker.check(moment.evidence.sight, claims).merit
+        return [Option(*pair) for pair in zip(texts, merits.tolist(), strict=True)]
+
+
+class EvidenceVideoWriter:
+    def __init__(self, observer: Observer) -> None:
+        self._observer = observer
 
     def write(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
-        pictures = self._see([writer_pixels(moment.picture) for moment in moments], part_of(progress, 0, 0.5))
-        evidence = [
-            tuple(match.scene.seen for match in moment.evidence.candidates[:EVIDENCE_SENTENCES])
-            for moment in moments
+        facts = self._observer.observe(moments, progress)
+        texts = flowing([fact.text for fact in facts], moments)
+        return [Line(text, fact.evidence) for text, fact in zip(texts, facts, strict=True)]
+
+
+class EvidencePhotoWriter:
+    """Retells each fact without its picture, so that the voice can add nothing that was not checked."""
+
+    def __init__(self, observer: Observer) -> None:
+        self._observer = observer
+
+    def write(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
+        facts = self._observer.observe(moments, part_of(progress, 0, 0.8))
+        wanted = places(len(moments))
+        asked = [prompts.retelling(fact.text) for fact in facts]
+        drafts = self._observer.model.draft(
+            asked, [_attempts(place) for place in wanted], part_of(progress, 0.8, 1)
+        )
+        options = [_retellings(*each) for each in zip(moments, facts, drafts, wanted, strict=True)]
+        return [
+            Line(offered[pick].text, fact.evidence)
+            for offered, pick, fact in zip(options, choose(options), facts, strict=True)
         ]
-        prompts = [
-            Prompt(
-                f"Similar pictures: {' '.join(scenes)}\nDescribe this picture in one short sentence.", picture
-            )
-            for picture, scenes in zip(pictures, evidence, strict=True)
-        ]
-        with self._lock:
-            drafts = self._model.draft(prompts, [[Attempt(":")]] * len(prompts), part_of(progress, 0.5, 1))
-        lines: list[Line] = []
-        for moment, written, scenes in zip(moments, drafts, evidence, strict=True):
-            texts = [draft.text for draft in sorted(written, key=lambda draft: -sum(draft.log_chances))]
-            texts += [match.scene.seen for match in moment.evidence.candidates]
-            said = {line.text for line in lines}
-            lines.append(Line(next((text for text in texts if text not in said), texts[0]), scenes))
-        return lines
+
+
+def _attempts(place: Place) -> list[Attempt]:
+    cues = dict.fromkeys([prompts.TOLD_AT[place], prompts.TOLD_AT[Place.MIDDLE]])
+    return [Attempt(cue, sampled) for cue in cues for sampled in (False, True, True)]
+
+
+def _retellings(moment: Moment, fact: Line, drafts: Sequence[Draft], place: Place) -> list[Option]:
+    """The faithful drafts, the fact's own `told` if it is a scene, and as a last resort any other scene's."""
+    told = [
+        (
+            draft.text,
+            place if draft.cue == prompts.TOLD_AT[place] else Place.MIDDLE,
+            _FLUENCY * sum(draft.log_chances),
+        )
+        for draft in drafts
+        if is_faithful(draft.text, fact.text)
+    ] + [
+        (
+            match.scene.told,
+            match.scene.place,
+            0 if match.scene.seen == fact.text else _LAST_RESORT + match.merit / 2,
+        )
+        for match in moment.evidence.candidates
+    ]
+    return [
+        Option(
+            placed(text, written_for, place),
+            merit + fit_to_place(written_for, place) + _FIRST_PERSON * is_first_person(text),
+        )
+        for text, written_for, merit in told
+    ]

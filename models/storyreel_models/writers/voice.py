@@ -1,7 +1,7 @@
 """The voice of a photo story: first person, past tense, with a beginning and an end, and no facts of its own."""
 
 from storyreel_models.retrieval.corpus import Place
-from storyreel_models.words import is_name, lemmas, words
+from storyreel_models.words import is_name, lemmas, stutters, words
 
 _PEOPLE = lemmas("we our us one someone person people")
 _CHILDREN = lemmas("child kid little baby toddler")
@@ -9,7 +9,7 @@ _VOICE = lemmas(
     "watch see look listen spot come across have get go out all together some "
     "day begin start first off end finish last close wrap thing"
 )
-_MIN_SHARE_KEPT = 0.6
+_MIN_SHARE_KEPT = 0.5
 _IN_PLACE, _OUT_OF_PLACE = 0.08, -3.0
 _LEAD_INS = {Place.OPEN: "To begin with,", Place.CLOSE: "In the end,"}
 
@@ -24,9 +24,9 @@ def is_first_person(told: str) -> bool:
 
 
 def is_faithful(told: str, seen: str) -> bool:
-    """Whether `told` says most of what `seen` does, and adds only voice."""
+    """Whether `told` says half or more of what `seen` does, and adds only voice."""
     facts, said = (_facts(text) for text in (seen, told))
-    return said <= facts | _VOICE and len(facts & said) >= _MIN_SHARE_KEPT * len(facts)
+    return not stutters(told) and said <= facts | _VOICE and len(facts & said) >= _MIN_SHARE_KEPT * len(facts)
 
 
 def _facts(text: str) -> frozenset[str]:

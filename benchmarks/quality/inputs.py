@@ -1,0 +1,44 @@
+"""The real videos and photo sequences, each with people's stories of it."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from storyreel_models.story import Kind, MediaFile
+from storyreel_train.datasets.activitynet import read_activitynet
+from storyreel_train.photos.research_data import read_real_sequences
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    name: str
+    kind: Kind
+    files: list[MediaFile]
+    references: list[str]
+
+
+def read_inputs(data: Path, *, reserved: bool) -> list[Input]:
+    folder = data / "activitynet"
+    names = json.loads((folder / "split.json").read_bytes())["reserved" if reserved else "open"]
+    told = {
+        video.name: video
+        for video in read_activitynet(*(folder / f"{part}.json" for part in ("train", "val_1", "val_2")))
+    }
+    videos = [
+        Input(
+            name,
+            Kind.VIDEO,
+            _files([folder / "videos" / f"{name}.mp4"]),
+            [s.text for s in told[name].stories],
+        )
+        for name in names
+    ]
+    return videos + [
+        Input(f"{each.album}-{each.photos[0].stem}", Kind.PHOTOS, _files(each.photos), each.references)
+        for each in read_real_sequences(data)
+        if each.reserved == reserved
+    ]
+
+
+def _files(paths: list[Path]) -> list[MediaFile]:
+    return [MediaFile(path, path.name) for path in paths]
