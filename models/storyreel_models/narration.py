@@ -141,16 +141,3 @@ def _told(view: View, decisions: Decisions) -> dict[range, int]:
         if picked or not known or view.sentences or stretch.start in odd:
             told[stretch] = row
     return told
-
-
-def select_clips(timeline: Timeline, sentences: int | None = None) -> list[Clip]:
-    """Going without a Narrator: gate, merge, and tell each stretch from its most central frames."""
-    vectors, edges_s = timeline.vectors, timeline.edges_s.tolist()
-    clips = []
-    for stretch in cut(
-        vectors, sentences or most_sentences(timeline.duration_s), [], exactly=bool(sentences)
-    ):
-        centre = centre_of(vectors, stretch)
-        frames = tuple(row for row in stretch if row == centre or vectors[row] @ vectors[centre] >= SAME)
-        clips.append(Clip(edges_s[stretch.start], edges_s[stretch.stop], frames))
-    return clips

@@ -119,7 +119,13 @@ def reinforce(
     settings = [repr(narrator.config).encode(), repr(run.material.pool).encode()]
     given = chain(settings, weights_bytes(selector.matcher), footage_bytes(train, validation))
     run.train(name, narrator, learning, losses, validate, given)
-    narrator.config = narrator.config.model_copy(update={"threshold": max(THRESHOLDS, key=validate_at)})
+    # Above nearly every frame's importance, a threshold would only switch the Narrator off.
+    highest = np.quantile(
+        np.concatenate([selector.decide(views[each]).importance for each in validation]), 0.9
+    )
+    usable = [threshold for threshold in THRESHOLDS if threshold < highest]
+    threshold = max(usable, key=validate_at, default=min(THRESHOLDS))
+    narrator.config = narrator.config.model_copy(update={"threshold": threshold})
     return selector
 
 

@@ -178,6 +178,8 @@ def _add_stand_ins(
                 for video in texts_only
                 if isinstance(video, StoriedVideo) and len(video.stories[0].sentences) >= _FEWEST_SENTENCES
             ]
-            for row in generator.permutation(len(videos))[:most]:
-                sentences = features.sentences([told.text for told in videos[row].stories[0].sentences])
-                splits[split].append(imagine(videos[row], sentences, stand_ins, generator))
+            chosen = [videos[row] for row in generator.permutation(len(videos))[:most]]
+            told = [video.stories[0].sentences for video in chosen]
+            vectors = features.sentences([sentence.text for story in told for sentence in story])
+            for video, rows in zip(chosen, np.split(vectors, np.cumsum([*map(len, told)])), strict=False):
+                splits[split].append(imagine(video, rows, stand_ins, generator))

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storyreel_models.errors import BadDataError
-from storyreel_models.narration import select_clips
 from storyreel_models.timeline import Clip
 from storyreel_train.datasets.splits import Split
 from storyreel_train.scoring import PlainCider, Scorer, tokenise
@@ -18,7 +17,7 @@ from storyreel_train.video.footage import Footage, Kind
 from storyreel_train.video.material import Material
 from storyreel_train.video.ranking import RetrievalTask
 from storyreel_train.video.systems import NARRATOR, RESBRNN, Systems
-from storyreel_train.video.telling import Teller, pseudo_gt_clips, references_of, uniform_clips
+from storyreel_train.video.telling import Teller, merged_clips, pseudo_gt_clips, references_of, uniform_clips
 
 RANDOM, UNIFORM, MERGED, KNN = "Random", "Uniform", "Gate and merge", "ResBRNN-kNN"
 RECALLS = {"R@1": 1, "R@5": 5, "R@10": 10}
@@ -114,7 +113,7 @@ class Measurements:
         counts = zip(footage, map(len, clips[NARRATOR]), strict=True)
         plain = {UNIFORM: [uniform_clips(selectors[NARRATOR], *each) for each in counts]}
         if systems.run.recipe.on_backbone:
-            plain[MERGED] = [select_clips(video.timeline) for video in footage]
+            plain[MERGED] = [merged_clips(video.timeline) for video in footage]
         clips = plain | clips
         stories = {
             name: teller.tell([video.frames(each) for video, each in zip(footage, chosen, strict=True)])

@@ -7,10 +7,11 @@ import faiss
 import numpy as np
 
 from storyreel_models.matching import Matcher
-from storyreel_models.narration import ClipSelector
+from storyreel_models.narration import ClipSelector, most_sentences
 from storyreel_models.retrieval.assignment import NEAREST, assign
 from storyreel_models.retrieval.index import Rows, VectorIndex
-from storyreel_models.timeline import Clip
+from storyreel_models.stretches import SAME, centre_of, cut
+from storyreel_models.timeline import Clip, Timeline
 from storyreel_models.vectors import Vectors
 from storyreel_train.datasets.timed import TimedSentence
 from storyreel_train.scoring import tokenise
@@ -57,6 +58,16 @@ def clips_at(selector: ClipSelector, footage: Footage, shares: Sequence[float]) 
 
 def uniform_clips(selector: ClipSelector, footage: Footage, count: int) -> list[Clip]:
     return clips_at(selector, footage, [(n + 0.5) / count for n in range(count)])
+
+
+def merged_clips(timeline: Timeline) -> list[Clip]:
+    """Going without a Narrator: gate, merge, and tell each stretch from its most central frames."""
+    vectors, edges_s, clips = timeline.vectors, timeline.edges_s.tolist(), []
+    for stretch in cut(vectors, most_sentences(timeline.duration_s), [], exactly=False):
+        centre = vectors[centre_of(vectors, stretch)]
+        frames = tuple(row for row in stretch if vectors[row] @ centre >= SAME)
+        clips.append(Clip(edges_s[stretch.start], edges_s[stretch.stop], frames))
+    return clips
 
 
 def pseudo_gt_clips(footage: Footage) -> list[Clip]:
