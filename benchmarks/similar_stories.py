@@ -1,6 +1,6 @@
 """Times filter and sort on a pool the size of VIST: `python -m benchmarks.similar_stories`.
 
-The pool is random, with about three kinds of object a picture.
+The pool is random, with about three kinds of object a picture. Times are processor time.
 """
 
 import statistics
@@ -15,7 +15,7 @@ STORIES = 45_000
 PHOTOS = 5
 DIMENSIONS = 2048
 KINDS_A_PICTURE = 3
-QUERIES = 30
+QUERIES = 10
 
 
 def main() -> None:
@@ -28,12 +28,12 @@ def main() -> None:
     for criterion in (*Criterion, None):
         times_ms = []
         for query in np.arange(STORIES * PHOTOS, pictures).reshape(QUERIES, PHOTOS):
-            started = time.perf_counter()
+            started = time.process_time()
             if criterion:
                 pool.sort(vectors[query], pool.filter(objects.compare(counts[query], criterion)), 5)
             else:
                 pool.sort_all(vectors[query], 5)
-            times_ms.append(1000 * (time.perf_counter() - started))
+            times_ms.append(1000 * (time.process_time() - started))
         name = f"{criterion} filter, then sort" if criterion else "sort everything"
         print(f"{name}: median {statistics.median(times_ms):.0f} ms, slowest {max(times_ms):.0f} ms")
 

@@ -53,13 +53,12 @@ class ObjectCounts:
         shown = np.flatnonzero(photos.any(axis=0))
         ours, theirs = photos[:, shown], self._by_kind[shown]
         kinds = np.sign(ours).sum(axis=1, keepdims=True) * self._kinds
-        scores: Scores
         if criterion is Criterion.CATEGORICAL:
             scores = np.sign(ours) @ np.sign(theirs) / np.sqrt(np.maximum(kinds, 1))
         else:
             distances = np.square(ours).sum(axis=1, keepdims=True) + self._squares - 2 * ours @ theirs
             scores = kinds / np.maximum(distances, _EQUAL_COUNTS)
-        return scores
+        return np.asarray(scores, dtype=np.float32)
 
 
 class SimilarStories:

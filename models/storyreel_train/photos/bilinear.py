@@ -38,9 +38,9 @@ class Bilinear:
         cosines = torch.einsum("qpd,qcpd->qc", ours, theirs)
         for _ in range(_STEPS):
             scores = cosines + torch.einsum("qpr,qcpr->qc", ours @ left, theirs @ right.T)
-            centred = (each - each.mean(dim=1, keepdim=True) for each in (scores, wanted))
+            found, aim = ((each - each.mean(dim=1, keepdim=True)).flatten() for each in (scores, wanted))
             optimiser.zero_grad()
-            torch.autograd.backward(-torch.cosine_similarity(*(each.flatten() for each in centred), dim=0))
+            torch.autograd.backward(-torch.cosine_similarity(found, aim, dim=0))
             optimiser.step()
         return cls(left.detach().numpy(), right.detach().numpy())
 

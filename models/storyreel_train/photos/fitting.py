@@ -92,7 +92,7 @@ class _Trainer:
         size = self._recipe.batch_stories
         order = generator.permutation(len(examples))
         longest = [max(len(self._encode(text)) for text in examples[item].sentences) for item in order]
-        order = order[np.lexsort((longest, np.arange(len(order)) // (size * _SORTED_BATCHES)))]
+        order = order[np.lexsort((np.array(longest), np.arange(len(order)) // (size * _SORTED_BATCHES)))]
         starts = generator.permutation(np.arange(0, len(order), size))
         return [[examples[item] for item in order[start : start + size]] for start in starts]
 

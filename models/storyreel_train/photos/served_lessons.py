@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from storyreel_models.bundle import Bundle
+from storyreel_models.errors import BadDataError
 from storyreel_models.nets.story_words import common_words, split_words
 from storyreel_models.retrieval.corpus import Place
 from storyreel_models.retrieval.index import Rows, VectorIndex
@@ -89,6 +90,10 @@ def served_lessons(bundle: Bundle, captioned: CaptionedStories, seed: int) -> Le
             _Script(bundle.scene_vectors[own], [told[row] for row in own], set(search.story_of_row[own]))
             for own in _sequences(bundle, rows, search.story_of_row, generator)
         ]
+        if not scripts:
+            raise BadDataError(
+                f"The corpus in {bundle.folder} is too small to learn from. Index it without `--only`."
+            )
         return _examples(scripts + more, captioned.stand_ins, search, generator)
 
     generator = np.random.default_rng(seed)
