@@ -35,7 +35,8 @@ class Narrator(nn.Module):
         for weights in self.parameters():
             nn.init.zeros_(weights)
         # The paper starts sparse to keep stories short. Inside a frame their length is already held.
-        self.offset = nn.Parameter(torch.tensor(0.0 if config.framed else -0.4))
+        # From -0.4, a few steps down would leave no importance and no gradient, so there it is fixed.
+        self.offset = nn.Parameter(torch.tensor(0.0 if config.framed else -0.4), requires_grad=config.framed)
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
         """(frames, input_size) to each frame's importance (eq. 6), and its clip's length in seconds."""
