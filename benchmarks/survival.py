@@ -18,7 +18,7 @@ import typer
 
 from benchmarks.postgres import running_postgres
 from benchmarks.samples import Sample, sample
-from benchmarks.server_process import SERVE, STORYREEL, node_process, server_process
+from benchmarks.server_process import SERVE, STORYREEL, NodeProcess, node_process, server_process
 from storyreel_models.story import Kind
 
 CLIENTS = 16
@@ -78,9 +78,7 @@ class Workers:
     """Each has a new data folder, as on a new machine, so a dead one is known only by its silence."""
 
     def __init__(self, stack: ExitStack, folder: Path, settings: dict[str, Any]) -> None:
-        self._start = lambda: stack.enter_context(
-            node_process(Path(tempfile.mkdtemp(dir=folder)), [STORYREEL, "worker"], **settings)
-        )
+        self._stack, self._folder, self._settings = stack, folder, settings
         self._nodes = [self._start() for _ in range(WORKERS)]
         for node in self._nodes:
             node.wait_until_ready()
@@ -91,6 +89,10 @@ class Workers:
         position = ready[position % len(ready)]
         self._nodes[position].process.kill()
         self._nodes[position] = self._start()
+
+    def _start(self) -> NodeProcess:
+        own = Path(tempfile.mkdtemp(dir=self._folder))
+        return self._stack.enter_context(node_process(own, [STORYREEL, "worker"], **self._settings))
 
 
 def _wait_for(client: httpx.Client, wanted: int) -> None:

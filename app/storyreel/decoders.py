@@ -24,8 +24,11 @@ MAX_TRIES = 2
 SLOWEST_BYTES_A_SECOND = 5 * 10**6
 TICK_S = 0.25
 
-# A fork of a helper that has imported the decoders, and no model, starts in milliseconds.
-_PROCESSES = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+if sys.platform == "win32":
+    _PROCESSES = multiprocessing.get_context("spawn")
+else:
+    # A fork of a helper that has imported the decoders, and no model, starts in milliseconds.
+    _PROCESSES = multiprocessing.get_context("forkserver")
 # Starting a process polls all the others, which is not safe from two threads.
 _PROCESSES_LOCK = threading.Lock()
 

@@ -59,14 +59,8 @@ class Worker:
             if job := self._patiently(subject, lambda: self._begin(job_id)):
                 subject = f"Story {job.story_id}"
                 self._work(subject, job_id, job)
-        except _UnwantedError:
-            logger.info("%s is dropped: it was deleted, or another worker finished it", subject)
-        except StoryreelError as error:
-            logger.info("%s failed: %s", subject, error.code)
+        except Exception as error:  # noqa: BLE001
             self._fail(subject, job_id, error)
-        except Exception:
-            logger.exception("%s failed", subject)
-            self._fail(subject, job_id, InternalError())
         finally:
             with self._lock:
                 self._running.discard(job_id)
@@ -118,10 +112,15 @@ class Worker:
 
         return report
 
-    def _fail(self, subject: str, job_id: str, error: StoryreelError) -> None:
-        failure = Failure(error.code, str(error))
-        if folder := self._patiently(subject, lambda: self._ledger.fail(job_id, failure)):
-            self._media.settle(folder)
+    def _fail(self, subject: str, job_id: str, error: Exception) -> None:
+        shown = error if isinstance(error, StoryreelError) else InternalError()
+        failure = Failure(shown.code, str(shown))
+        # Whatever broke is no fault if the story was no longer wanted: its files may have been removed.
+        if (folder := self._patiently(subject, lambda: self._ledger.fail(job_id, failure))) is None:
+            logger.info("%s is dropped: it was deleted, or another worker finished it", subject)
+            return
+        logger.warning("%s failed: %s", subject, shown.code, exc_info=None if shown is error else error)
+        self._media.settle(folder)
 
     def _patiently(self, subject: str, step: Callable[[], T]) -> T:
         """Waits out any outage: failing the story would not be its fault, and would discard its upload."""

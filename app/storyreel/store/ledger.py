@@ -82,7 +82,7 @@ class StoryLedger:
         return story_id
 
     def fail(self, job_id: str, failure: Failure) -> str | None:
-        """The story gives up its media folder, which is returned and is now loose."""
+        """The story gives up its media folder, which is returned, now loose. None if it came too late."""
         outcome = _change(job_id).values(
             status=Status.FAILED,
             finished_at=datetime.now(UTC),
