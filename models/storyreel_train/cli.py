@@ -24,9 +24,7 @@ class _PlainErrors(TyperGroup):
             typer.echo(f"Error: {message}", err=True)
             raise typer.Exit(1) from error
         except ModuleNotFoundError as error:
-            typer.echo(
-                f"Error: {error}. Install the trainer with `pip install 'storyreel[train]'`.", err=True
-            )
+            typer.echo(f"Error: {error}. Install the trainer with `pip install '.[train]'`.", err=True)
             raise typer.Exit(1) from error
 
 

@@ -52,10 +52,6 @@ class Curves:
         return done > 0 and (done >= schedule.epochs or done - self.best_epoch >= schedule.patience)
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def train(stage: Stage, schedule: Schedule, seed: int, state_path: Path) -> Curves:
     """Leaves the network in evaluation mode, with the weights of its best epoch.
 

@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from storyreel_models.runtime.device import best_device, fastest_dtype
 from storyreel_models.runtime.hub import WRITER, load_pretrained
 from storyreel_models.story import Progress, part_of
 from storyreel_models.vectors import Vectors
@@ -50,9 +51,9 @@ class Draft:
 class LanguageModel(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        writer = load_pretrained("SmolVLMForConditionalGeneration", WRITER, _fastest_dtype())
+        writer = load_pretrained("SmolVLMForConditionalGeneration", WRITER, fastest_dtype())
         self.decoder, self.head = writer.model.text_model, writer.lm_head
-        self.to("cuda" if torch.cuda.is_available() else "cpu")
+        self.to(best_device())
         path = str(WRITER.folder() / "tokenizer.json")
         self._template, self._words = Tokenizer.from_file(path), Tokenizer.from_file(path)
         self._words.encode_special_tokens = True  # A user's sentence is never read as the template.
@@ -136,12 +137,6 @@ class LanguageModel(nn.Module):
     def _ids(self, tokenizer: Tokenizer, text: str) -> Tensor:
         ids = tokenizer.encode(text, add_special_tokens=False).ids
         return torch.tensor(ids, dtype=torch.long, device=self.head.weight.device)
-
-
-def _fastest_dtype() -> torch.dtype:
-    if torch.cuda.is_available():
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
-    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
 def _left_padded(rows: list[Tensor]) -> tuple[Tensor, Tensor]:

@@ -12,8 +12,9 @@ from torch import Tensor, nn
 
 from storyreel_models.nets.story_words import END, PAD, common_words
 from storyreel_models.nets.two_channel import Encoded, TwoChannel, padded
+from storyreel_models.runtime.device import best_device, fastest_dtype
 from storyreel_models.vectors import Vectors
-from storyreel_train.loop import Stage, best_device, plot_curves, train
+from storyreel_train.loop import Stage, plot_curves, train
 from storyreel_train.photos.recipes import Recipe
 
 _WARM_UP = 0.03
@@ -105,7 +106,7 @@ class _Trainer:
         targets = padded([self._encode(text) if text else [] for each in batch for text in each.sentences])
         targets = targets.view(stories, photos, -1).to(self._device)
         previous = nn.functional.pad(targets[..., :-1], (1, 0), value=END).masked_fill(targets == PAD, PAD)
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=_has_bfloat16(self._device)):
+        with torch.autocast("cpu", torch.bfloat16, enabled=fastest_dtype() == torch.bfloat16):
             encoded = self._model.encode(
                 pictures, read.view(stories, count, photos, read.shape[1]).to(self._device)
             )
@@ -121,10 +122,6 @@ class _Trainer:
         logits = self._model(encoded, previous).detach()[swapped.roll(-1, dims=-1)[real]].float()
         logits[:, [PAD, END]] = -torch.inf
         return previous.index_put((swapped,), torch.multinomial(logits.softmax(dim=-1), 1)[:, 0])
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _fingerprint(recipe: Recipe, seed: int, examples: Sequence[Example]) -> str:

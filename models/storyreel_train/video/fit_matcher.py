@@ -10,9 +10,9 @@ from torch import Tensor
 from storyreel_models.matching import Matcher
 from storyreel_models.nets.encoder import Encoders, EncodersConfig
 from storyreel_models.nets.resbrnn import ResBRNN, ResBRNNConfig
+from storyreel_models.runtime.device import best_device
 from storyreel_models.stretches import RELATED
 from storyreel_train.datasets.splits import Split
-from storyreel_train.loop import best_device
 from storyreel_train.video.footage import Kind
 from storyreel_train.video.material import texts_of
 from storyreel_train.video.ranking import RetrievalTask, batch_loss, tellings_of

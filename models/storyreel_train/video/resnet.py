@@ -15,12 +15,12 @@ from storyreel_models.errors import ModelDownloadError
 from storyreel_models.media.photos import read_photo
 from storyreel_models.media.picture import Picture
 from storyreel_models.media.video import Video
+from storyreel_models.runtime.device import best_device, fastest_dtype
 from storyreel_models.story import MediaFile
 from storyreel_models.timeline import Timeline
 from storyreel_models.vectors import Vectors, unit
 from storyreel_train.cache import Arrays, Cache
 from storyreel_train.features import file_sha256
-from storyreel_train.loop import best_device
 
 FRAME_STEP_S = 10 / 30
 _BATCH = 8
@@ -32,8 +32,7 @@ class ResNetFeatures:
     def __init__(self, cache: Cache, name: str) -> None:
         """`name` is a timm model's on the Hugging Face hub."""
         self._cache, self._name, self._device = cache, name, best_device()
-        native = self._device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16")
-        self._dtype = torch.bfloat16 if native else torch.float32
+        self._dtype = fastest_dtype()
 
     def photos(self, paths: Sequence[Path]) -> Vectors:
         def compute(batch: Sequence[Path]) -> list[Arrays]:
