@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import torch
 from torch import Tensor
-from torch.distributions import Bernoulli, Normal
+from torch.distributions import Bernoulli, Distribution, Normal
 
 from storyreel_models.matching import Matcher
 from storyreel_models.narration import ClipSelector, Decisions, View, input_size
@@ -133,7 +133,8 @@ def sample_episodes(narrator: Narrator, view: View, count: int) -> tuple[list[De
     """Walks through the video by chance. Also gives each walk's log-probability, of the choices it met."""
     importance, lengths_s = narrator(torch.from_numpy(view.inputs))
     config = narrator.config
-    indicator, length = Bernoulli(importance), Normal(lengths_s, _LENGTH_SPREAD * config.longest_s)
+    indicator: Distribution = Bernoulli(importance)
+    length: Distribution = Normal(lengths_s, _LENGTH_SPREAD * config.longest_s)
     wanted = indicator.sample((count,))
     drawn_s = lengths_s.expand(count, -1) if config.fixed_length else length.sample((count,))
     met = torch.from_numpy(

@@ -133,7 +133,7 @@ class Measurements:
         cider = PlainCider(references)
 
         def ciders(texts: Sequence[str]) -> NDArray[np.float64]:
-            return 100 * np.array([cider(number, text) for number, text in enumerate(texts)])
+            return np.array([100 * cider(number, text) for number, text in enumerate(texts)])
 
         for method, told in stories.items():
             texts = [tokenise(" ".join(story)) for story in told]
