@@ -20,12 +20,6 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _switch_off_telemetry() -> None:
-    # Read once, when the hub's library is imported. It also covers Xet, which does the hub's downloads.
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-
-
 @app.command()
 def serve(
     host: Annotated[str, typer.Option(help="Beyond loopback, requests need an API key.")] = "127.0.0.1",

@@ -27,7 +27,7 @@ _CONTEXT_SHARPNESS = 10
 """Many frames of the same place outweigh a frame's own vector, but an unrelated moment keeps to itself."""
 _UNSUPPORTED = 1e-3
 _COUNTED_SCENES = 20_000
-_WORTH_OF_BEING_SPECIFIC = 0.35
+_WORTH_OF_BEING_SPECIFIC = 0.15
 """Beside 1 for being true."""
 
 

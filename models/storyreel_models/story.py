@@ -41,7 +41,7 @@ class WriterName(StrEnum):
 
 WRITERS = {
     Kind.VIDEO: (WriterName.EVIDENCE, WriterName.RETRIEVE),
-    Kind.PHOTOS: (WriterName.RETRIEVE, WriterName.EVIDENCE, WriterName.SEQ2SEQ),
+    Kind.PHOTOS: (WriterName.EVIDENCE, WriterName.RETRIEVE, WriterName.SEQ2SEQ),
 }
 """The writers for each kind of story. The first is its default."""
 

@@ -1,6 +1,6 @@
 """From a video's frames to the moments that get a sentence, each with its picture and its evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +8,14 @@ import numpy as np
 from storyreel_models.media.picture import Picture
 from storyreel_models.narration import ClipSelector
 from storyreel_models.retrieval.retriever import Evidence, Retriever, checked_frames
+from storyreel_models.stretches import RELATED, SAME
 from storyreel_models.timeline import Clip, Timeline
 from storyreel_models.voting import Ballot
 from storyreel_models.writers.moment import Moment
 
+_DOUBTFUL = 0.8
+"""A clip whose best scene has less merit than this is looked at again."""
+_OTHER_VIEWS = 3
 _BEST = 2
 """Neighbouring clips say the same thing when each one's best scene is among the other's best this many."""
 
@@ -36,6 +40,11 @@ class Storyboard:
 
         clips = self._narrator.select(shown, sentences)
         evidence = retrieve(clips)
+        clips = [
+            _clearest(clip, found, shown, retrieve) if found.best_merit < _DOUBTFUL else clip
+            for clip, found in zip(clips, evidence, strict=True)
+        ]
+        evidence = retrieve(clips)
         if not sentences and len(fewer := _merged(clips, evidence)) < len(clips):
             clips, evidence = fewer, retrieve(fewer)
 
@@ -46,6 +55,24 @@ class Storyboard:
             time_s = float(timeline.times_s[checked[0]])
             moments.append(Moment(pictures[checked[0]], timeline.vectors[checked], found, time_s))
         return clips, moments
+
+
+def _clearest(
+    clip: Clip, found: Evidence, timeline: Timeline, retrieve: Callable[[Sequence[Clip]], list[Evidence]]
+) -> Clip:
+    """The clip, or another view of the same thing within its time, about which more can safely be said."""
+    vectors = timeline.vectors
+    within = np.flatnonzero((clip.start_s <= timeline.times_s) & (timeline.times_s < clip.end_s))
+    related = within[vectors[within] @ found.sight.frames[0] >= RELATED]
+    others = np.setdiff1d(related, clip.frames)
+    if not len(others):
+        return clip
+    views = [
+        replace(clip, frames=tuple(related[vectors[related] @ vectors[row] >= SAME].tolist()))
+        for row in others[:: -(-len(others) // _OTHER_VIEWS)]
+    ]
+    merits = [found.best_merit, *(each.best_merit for each in retrieve(views))]
+    return [clip, *views][int(np.argmax(merits))]
 
 
 def _merged(clips: Sequence[Clip], evidence: Sequence[Evidence]) -> list[Clip]:

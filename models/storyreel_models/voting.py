@@ -7,15 +7,14 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from storyreel_models.bundle import Bundle
-from storyreel_models.retrieval.corpus import NO_EVENT, TITLE_CARD
+from storyreel_models.retrieval.corpus import TITLE_CARD
 from storyreel_models.vectors import Vectors
 
-SUMMARIES = 5
 _MOST_SCENES_AN_EVENT = 5_000
 _SHARPNESS = 60
 _SIZE_HANDICAP = 0.3
 """An event type's votes are divided by its count of scenes to this power, or the largest would always win."""
-_TELLING_FRAMES = 3
+_TELLING_POWER = 6
 _CARD_SHARE = 0.04
 """Catches 85% of the labelled title cards, and 1% of other pictures."""
 
@@ -55,16 +54,12 @@ class Ballot:
         shares: Vectors = weighed / weighed.sum(axis=1, keepdims=True)
         return shares
 
-    def summaries(self, shares: Vectors) -> Vectors:
-        """(`event_types`, SUMMARIES). The best pictures count apart, so that neutral ones cannot drown them."""
-        ranked = np.sort(shares, axis=0)
-        neutral = shares[:, self.event_types.index(NO_EVENT)].mean()
-        columns = (
-            shares.mean(axis=0),
-            ranked[-1],
-            ranked[-_TELLING_FRAMES:].mean(axis=0),
-            neutral,
-            len(shares),
-        )
+    @staticmethod
+    def summaries(shares: Vectors) -> Vectors:
+        """(`event_types`, 3): logarithms of the mean share, of the best few, and of the count of pictures.
+
+        The second is a norm that weak shares hardly add to, and that neutral pictures cannot lower.
+        """
+        columns = shares.mean(axis=0), np.linalg.norm(shares, _TELLING_POWER, axis=0), len(shares)
         summaries: Vectors = np.log(np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32) + 1e-3)
         return summaries

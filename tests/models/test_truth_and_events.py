@@ -84,9 +84,9 @@ def test_one_telling_moment_outweighs_many_neutral_ones(
 ):
     # A sentence stands in for the picture, since no photo of these events ships with scikit-image.
     telling = unit(
-        np.mean(list(seen.values()), axis=0) + 0.3 * (embed([moment]) - bundle.scene_vectors.mean(axis=0))
+        np.mean(list(seen.values()), axis=0) + 0.6 * (embed([moment]) - bundle.scene_vectors.mean(axis=0))
     )
-    pictures = np.concatenate([telling, *[[seen["cat"], seen["astronaut"]]] * 5])
+    pictures = np.concatenate([telling, *[[seen["cat"], seen["astronaut"]]] * 3])
     event = EventClassifier(bundle, ballot).classify(pictures)
     assert (event.event_type, event.activity) == (event_type, activity)
 

@@ -37,6 +37,10 @@ class Evidence:
     sight: Sight
 
     @property
+    def best_merit(self) -> float:
+        return self.candidates[0].merit
+
+    @property
     def rows(self) -> Rows:
         return np.array([match.row for match in self.candidates])
 

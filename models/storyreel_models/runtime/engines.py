@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import sys
-import threading
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -60,26 +59,24 @@ class OpenVinoEngine:
     """Gives each core whole inputs of its own, so no core waits and no output depends on its neighbours."""
 
     def __init__(self, path: Path) -> None:
-        model = ov.Core().compile_model(path, "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"})
-        self._requests = ov.AsyncInferQueue(model)
-        self._requests.set_callback(self._keep_output)
-        self._output_shape = tuple(model.output().shape)[1:]
-        self._lock = threading.Lock()
+        self._model = ov.Core().compile_model(path, "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"})
 
     def __call__(self, inputs: Sequence[NDArray[Any]], progress: Progress = ignore_progress) -> Vectors:
-        outputs = np.empty((len(inputs), *self._output_shape), dtype=np.float32)
-        with self._lock:
-            try:
-                for index, item in enumerate(inputs):
-                    progress(index / len(inputs))
-                    self._requests.start_async({0: item[np.newaxis]}, outputs[index])
-            finally:
-                self._requests.wait_all()
+        outputs = np.empty((len(inputs), *list(self._model.output().shape)[1:]), dtype=np.float32)
+        # A queue for each call, so that a few photos take turns with a video's frames and do not wait for all.
+        requests = ov.AsyncInferQueue(self._model)
+        requests.set_callback(_keep_output)
+        try:
+            for index, item in enumerate(inputs):
+                progress(index / len(inputs))
+                requests.start_async({0: item[np.newaxis]}, outputs[index])
+        finally:
+            requests.wait_all()
         return outputs
 
-    @staticmethod
-    def _keep_output(request: ov.InferRequest, destination: Vectors) -> None:
-        destination[:] = request.get_output_tensor().data[0]
+
+def _keep_output(request: ov.InferRequest, destination: Vectors) -> None:
+    destination[:] = request.get_output_tensor().data[0]
 
 
 def converted(spec: TowerSpec, weight_levels: int) -> Path:

@@ -15,11 +15,22 @@ from storyreel_models.writers.drafting import describe, hints, load_language_mod
 from storyreel_models.writers.flow import flowing
 from storyreel_models.writers.language_model import Attempt, Draft
 from storyreel_models.writers.moment import Line, Moment
-from storyreel_models.writers.voice import fit_to_place, is_faithful, is_first_person, placed, places
+from storyreel_models.writers.voice import (
+    fit_to_place,
+    is_faithful,
+    is_first_person,
+    is_onlooking,
+    placed,
+    places,
+)
+
+_WRITTEN = 0.05
+"""Between a draft and a scene that are about as safe, the draft is the livelier."""
 
 # What a retelling gains in merit.
 _FIRST_PERSON = 0.1
 _FLUENCY = 0.05
+_AS_ONLOOKERS = -0.15
 _LAST_RESORT = -1.5
 
 
@@ -52,7 +63,7 @@ class Observer:
         texts = [draft.text for draft in drafts]
         claims = Claims(texts, self._embed(texts), [draft.log_chances for draft in drafts])
         merits = self._checker.check(moment.evidence.sight, claims).merit
-        return [Option(*pair) for pair in zip(texts, merits.tolist(), strict=True)]
+        return [Option(*pair) for pair in zip(texts, (merits + _WRITTEN).tolist(), strict=True)]
 
 
 class EvidenceVideoWriter:
@@ -111,7 +122,11 @@ def _retellings(moment: Moment, fact: Line, drafts: Sequence[Draft], place: Plac
     return [
         Option(
             placed(text, written_for, place),
-            merit + fit_to_place(written_for, place) + _FIRST_PERSON * is_first_person(text),
+            merit + fit_to_place(written_for, place) + _voice_merit(text),
         )
         for text, written_for, merit in told
     ]
+
+
+def _voice_merit(told: str) -> float:
+    return _FIRST_PERSON * is_first_person(told) + _AS_ONLOOKERS * is_onlooking(told)

@@ -23,6 +23,12 @@ def is_first_person(told: str) -> bool:
     return not {"we", "our", "us"}.isdisjoint(words(told))
 
 
+def is_onlooking(told: str) -> bool:
+    """`We saw two people smiling` is an odd thing to say of one's own album."""
+    said = lemmas(told)
+    return bool(said & {"see", "watch"} and said & {"someone", "person", "people", "adult"})
+
+
 def is_faithful(told: str, seen: str) -> bool:
     """Whether `told` says half or more of what `seen` does, and adds only voice."""
     facts, said = (_facts(text) for text in (seen, told))

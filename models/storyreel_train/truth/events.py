@@ -14,16 +14,15 @@ from storyreel_models.nets.event_scorer import EventScorer, EventScorerConfig
 from storyreel_models.retrieval.corpus import NO_EVENT
 from storyreel_models.story import MediaFile
 from storyreel_models.vectors import Vectors
-from storyreel_models.voting import SUMMARIES, Ballot
+from storyreel_models.voting import Ballot
 from storyreel_train.datasets.splits import Split
 from storyreel_train.features import Features
 from storyreel_train.truth.labels import LabelledEvent, read_labels
 
-_FALSE_EVENTS = 0.035
+_FALSE_EVENTS = 0.028
 """The share of eventless stories that the threshold lets through, short of the 5% promised."""
-_JOINED_STORIES = 400
-_NEUTRAL_PARTS = 4
-_PENALTY = 1e-4
+_JOINED_STORIES = 600
+_MOST_NEUTRAL_PARTS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +65,7 @@ def fit_event_scorer(ballot: Ballot, occasions: Sequence[Occasion], seed: int) -
         np.array([label for label, _ in stories])[:, None] == np.array(ballot.event_types)[events]
     )
 
-    torch.manual_seed(seed)
-    scorer = EventScorer(EventScorerConfig(summaries=SUMMARIES, threshold=0.5))
+    scorer = EventScorer(EventScorerConfig(threshold=0.5))
     optimiser = torch.optim.LBFGS(scorer.parameters(), max_iter=300, line_search_fn="strong_wolfe")
 
     def loss() -> torch.Tensor:
@@ -75,7 +73,7 @@ def fit_event_scorer(ballot: Ballot, occasions: Sequence[Occasion], seed: int) -
         misfit = nn.functional.binary_cross_entropy_with_logits(
             scorer(summaries), right.float(), reduction="sum"
         )
-        total = misfit / len(stories) + _PENALTY * scorer.linear.weight.square().sum()
+        total = misfit / len(stories)
         torch.autograd.backward(total)
         return total.detach()
 
@@ -89,11 +87,17 @@ def _joined(
     shares: Sequence[tuple[str, Vectors]], generator: np.random.Generator
 ) -> Iterator[tuple[str, Vectors]]:
     """One telling clip or photo among neutral ones, and as often neutral ones alone."""
-    neutral = [story for label, story in shares if label == NO_EVENT]
-    telling = [pair for pair in shares if pair[0] != NO_EVENT]
     for number in range(_JOINED_STORIES):
-        label, first = telling[generator.integers(len(telling))]
-        parts = [neutral[n] for n in generator.choice(len(neutral), _NEUTRAL_PARTS + 1)]
-        label, parts = (label, [first, *parts[1:]]) if number % 2 else (NO_EVENT, parts)
-        as_photos = len(first) == 1
-        yield label, np.concatenate([part[len(part) // 2][None] if as_photos else part for part in parts])
+        label, first = shares[
+            generator.choice([n for n, (label, _) in enumerate(shares) if label != NO_EVENT])
+        ]
+        # Photos with photos, and clips with clips.
+        neutral = [
+            story for label, story in shares if label == NO_EVENT and (len(story) > 1) == (len(first) > 1)
+        ]
+        parts = [
+            neutral[n] for n in generator.choice(len(neutral), generator.integers(2, _MOST_NEUTRAL_PARTS + 1))
+        ]
+        yield (
+            (label, np.concatenate([first, *parts[1:]])) if number % 2 else (NO_EVENT, np.concatenate(parts))
+        )
