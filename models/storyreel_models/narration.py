@@ -16,7 +16,6 @@ from storyreel_models.vectors import Vectors
 
 _CONTENT_WEIGHT = 0.1
 """Beside the cues, which hold for any subject, what a frame shows counts for little."""
-_STRETCHES_A_SENTENCE = 1.5
 
 
 def most_sentences(duration_s: float) -> int:
@@ -80,9 +79,7 @@ class ClipSelector:
         if not config.framed:
             return view
         kept = standouts(timeline.vectors, view.count // 2)
-        stretches = cut(
-            timeline.vectors, int(_STRETCHES_A_SENTENCE * view.count), kept, exactly=bool(sentences)
-        )
+        stretches = cut(timeline.vectors, view.count, kept, exactly=bool(sentences))
         inputs = np.hstack([_CONTENT_WEIGHT * frames, cues(timeline, stretches)])
         return View(timeline, frames, inputs, sentences, stretches, kept)
 
@@ -124,17 +121,11 @@ class ClipSelector:
 
 def _told(view: View, decisions: Decisions) -> dict[range, int]:
     """The stretches that get a sentence, in order, each with the frame that it is told from."""
-    vectors, edges_s = view.timeline.vectors, view.timeline.edges_s
+    vectors = view.timeline.vectors
     worth = np.where(decisions.picked, decisions.importance, 0)
     odd = {shot.start for shot in view.standouts}
-
-    def priority(stretch: range) -> tuple[bool, float, float]:
-        length_s = edges_s[stretch.stop] - edges_s[stretch.start]
-        return stretch.start in odd, worth[stretch].max() * length_s, length_s
-
-    best = sorted(view.stretches, key=priority, reverse=True)[: view.count]
     told: dict[range, int] = {}
-    for stretch in (each for each in view.stretches if each in best):
+    for stretch in view.stretches:
         picked = worth[stretch].any()
         row = stretch[int(worth[stretch].argmax())] if picked else centre_of(vectors, stretch)
         known = told and vectors[row] @ vectors[next(reversed(told.values()))] >= SAME
