@@ -14,8 +14,8 @@ from platformdirs import user_cache_path
 from safetensors.numpy import load_file, save_file
 
 from storyreel_models.bundle import Bundle
+from storyreel_models.checking import NEIGHBOURS
 from storyreel_models.retrieval.index import VectorIndex
-from storyreel_models.retrieval.retriever import CANDIDATES
 from storyreel_models.vectors import Vectors, unit
 
 STORIES = 20
@@ -53,7 +53,7 @@ def _prepare(path: Path, count: int) -> None:
     wall_s, cpu_s = time.perf_counter(), time.process_time()
     index = VectorIndex.build(vectors)
     print(f"Built in {time.perf_counter() - wall_s:.0f} s ({time.process_time() - cpu_s:.0f} s of CPU)")
-    _, exact = faiss.knn(queries, vectors, CANDIDATES, faiss.METRIC_INNER_PRODUCT)
+    _, exact = faiss.knn(queries, vectors, NEIGHBOURS, faiss.METRIC_INNER_PRODUCT)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
     save_file({"vectors": vectors, "queries": queries, "exact": exact, **index.arrays()}, partial)
@@ -61,7 +61,7 @@ def _prepare(path: Path, count: int) -> None:
 
 
 def main(
-    vectors: Annotated[int, typer.Option(min=CANDIDATES)] = 1_000_000,
+    vectors: Annotated[int, typer.Option(min=NEIGHBOURS)] = 1_000_000,
     rebuild: Annotated[bool, typer.Option(help="Needed after a change to how indexes are built.")] = False,
 ) -> None:
     path = user_cache_path("storyreel") / f"large-index-{vectors}.safetensors"
@@ -74,7 +74,7 @@ def main(
         *(np.split(saved[name], STORIES) for name in ("queries", "exact")), strict=True
     ):
         wall_s, cpu_s = time.perf_counter(), time.process_time()
-        cosines, rows = index.search(queries, CANDIDATES)
+        cosines, rows = index.search(queries, NEIGHBOURS)
         times_ms.append((1000 * (time.perf_counter() - wall_s), 1000 * (time.process_time() - cpu_s)))
         recalls += [np.isin(true, found).mean() for true, found in zip(exact, rows, strict=True)]
         nearest.append(cosines[:, 0].mean())
@@ -83,7 +83,7 @@ def main(
     print(
         f"{STORIES} stories of {CLIPS} queries, whose nearest vector has a cosine of {np.mean(nearest):.2f}"
     )
-    print(f"Recall of the exact {CANDIDATES} nearest: {np.mean(recalls):.1%}")
+    print(f"Recall of the exact {NEIGHBOURS} nearest: {np.mean(recalls):.1%}")
     print(f"A story: median {wall_ms:.0f} ms ({cpu_ms:.0f} ms of CPU), slowest {slowest_ms:.0f} ms")
 
 

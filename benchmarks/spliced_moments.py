@@ -52,10 +52,8 @@ def main(
             said = [sentence.text for sentence in story.sentences if sentence.thumbnail_jpeg in inside]
             sampled = any(start_s <= time_s < start_s + MOMENT_S for time_s in story.frame_times_s)
             told += bool(said)
-            print(
-                f"{clip.stem} at {start_s} s: {' '.join(said) or ('not chosen' if sampled else 'not sampled')}",
-                flush=True,
-            )
+            outcome = " ".join(said) or ("not chosen" if sampled else "not sampled")
+            print(f"{clip.stem} at {start_s} s: {outcome}", flush=True)
     print(f"Told: {told} of {videos}")
 
 

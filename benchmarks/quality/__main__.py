@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,7 @@ from benchmarks.quality.inputs import Input, read_inputs
 from benchmarks.quality.sheets import draw_page
 from benchmarks.quality.tellers import Told, even_jpegs, load_teller
 from storyreel_models.story import Kind
-from storyreel_train.scoring import Scorer, tokenise
+from storyreel_train.scoring import Score, Scorer, tokenise
 from storyreel_train.statistics import margins, mean_interval, repeated_share
 
 app = typer.Typer(no_args_is_help=True, add_completion=False)
@@ -45,31 +46,15 @@ def overlap(data: Data, systems: list[str], work: Work = _WORK, reserved: Reserv
         "| Input | System | METEOR | Margin | Words | Repeated runs |\n| --- | --- | --- | --- | --- | --- |"
     )
     with Scorer() as scorer:
-        for kind, metric in _METEORS.items():
+        for kind in Kind:
             inputs = [given for given in read_inputs(data, reserved=reserved) if given.kind is kind]
             truths = [[tokenise(text) for text in given.references] for given in inputs]
-
-            def row(
-                name: str,
-                stories: list[str],
-                truths: list[list[str]],
-                kind: Kind = kind,
-                metric: str = metric,
-            ) -> None:
-                score = scorer(stories, truths, [metric])[metric].overall
-                margin = mean_interval(
-                    100 * margins(lambda told: scorer(told, truths, [metric])[metric].each, stories)
-                )
-                length = np.mean([len(story.split()) for story in stories])
-                print(
-                    f"| {kind} | {name} | {100 * score:.1f} | {margin:.1f} | {length:.0f} | {repeated_share(stories):.1%} |"
-                )
-
             for system in systems:
                 stories = [" ".join(told.text for told in _story(work, system, given)) for given in inputs]
-                row(system, [tokenise(story) for story in stories], truths)
-            several = [texts for texts in truths if len(texts) > 1]
-            row("one person", [texts[0] for texts in several], [texts[1:] for texts in several])
+                print(_overlap_row(scorer, kind, system, [tokenise(story) for story in stories], truths))
+            if several := [texts for texts in truths if len(texts) > 1]:
+                firsts, others = [texts[0] for texts in several], [texts[1:] for texts in several]
+                print(_overlap_row(scorer, kind, f"one person ({len(several)} inputs)", firsts, others))
 
 
 @app.command()
@@ -101,15 +86,25 @@ def verdict(judged: list[Path], work: Work = _WORK) -> None:
             grades[kind, systems[letter]] += digits
             for other in set(order) - {letter}:
                 wins[kind, systems[letter], systems[other]].append(order.index(letter) < order.index(other))
-    print(
-        "| Input | System | Sentences | True | Specific | Preferred to |\n| --- | --- | --- | --- | --- | --- |"
-    )
+    print("| Input | System | Sentences | True | Specific | Preferred to |\n" + "| --- " * 6 + "|")
     for (kind, system), digits in sorted(grades.items()):
         beats = [
             f"{k[2]} {sum(won)}/{len(won)}" for k, won in sorted(wins.items()) if k[:2] == (kind, system)
         ]
         true, specific = 1 - digits.count("0") / len(digits), digits.count("2") / len(digits)
         print(f"| {kind} | {system} | {len(digits)} | {true:.0%} | {specific:.0%} | {', '.join(beats)} |")
+
+
+def _overlap_row(scorer: Scorer, kind: Kind, name: str, stories: list[str], truths: list[list[str]]) -> str:
+    def score(told: Sequence[str]) -> Score:
+        return scorer(told, truths, [_METEORS[kind]])[_METEORS[kind]]
+
+    margin = mean_interval(100 * margins(lambda told: score(told).each, stories))
+    length = np.mean([len(story.split()) for story in stories])
+    cells = (
+        f"{100 * score(stories).overall:.1f} | {margin:.1f} | {length:.0f} | {repeated_share(stories):.1%}"
+    )
+    return f"| {kind} | {name} | {cells} |"
 
 
 def _story_path(work: Path, system: str, given: Input) -> Path:

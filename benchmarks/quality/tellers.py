@@ -23,7 +23,9 @@ _STORY_TOKENS = 200
 _SENTENCE_TOKENS = 48
 _STORY_REQUESTS = {
     Kind.VIDEO: "These frames come from one video, in order. Tell its story in about ten short sentences.",
-    Kind.PHOTOS: "Tell the story of these photos in the first person and the past tense, one sentence a photo.",
+    Kind.PHOTOS: (
+        "Tell the story of these photos in the first person and the past tense, one sentence a photo."
+    ),
 }
 _SENTENCE_REQUEST = "Describe this picture in one short sentence."
 
@@ -71,7 +73,7 @@ def even_jpegs(given: Input, count: Callable[[float], int]) -> list[bytes]:
 
 class _Rival:
     def __init__(self, source: HubModel) -> None:
-        self._processor = AutoProcessor.from_pretrained(source.repo, revision=source.revision)
+        self._processor = AutoProcessor.from_pretrained(source.repo, revision=source.revision)  # type: ignore[no-untyped-call]
         self._processor.image_processor.do_image_splitting = False
         self._model = AutoModelForImageTextToText.from_pretrained(
             source.repo, revision=source.revision, dtype=torch.bfloat16

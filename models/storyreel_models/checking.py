@@ -1,6 +1,6 @@
 """The truth check. A raw cosine favours detail, right or wrong, so a sentence is weighed by other clues too.
 
-Most of them ask whether the picture's other near scenes agree: `tent` is safe to say when most of them say it.
+Most clues ask whether the picture's other near scenes agree: `tent` is safe when most of them say it.
 """
 
 from collections import Counter

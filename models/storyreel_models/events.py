@@ -16,7 +16,7 @@ _ACTIVITY_SHARE = 0.4
 """Of the event type's votes, for the leading activity to be named."""
 _UNTITLED = "Everyday moments"
 _TITLE_SHORTFALL = 0.033
-"""A heading is true of the story if, on average, it fits the pictures nearly as well as their best scenes do."""
+"""A heading is true if, on average, it fits the pictures nearly as well as their best scenes do."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +63,7 @@ class EventClassifier:
         return leader if clear else None
 
     def _title(self, event_type: str, activity: str | None, pictures: Vectors) -> str:
-        """The heading of one of the corpus's stories if it fits, or else the activity's or the event's name."""
+        """A heading from the corpus if one fits, or else the name of the activity or of the event."""
         corpus = self._bundle.corpus
         fits = (self._bundle.title_vectors @ pictures.mean(axis=0)).tolist()
         headings = {

@@ -36,8 +36,7 @@ class Ballot:
 
     def votes(self, pictures: Vectors) -> Vectors:
         """(pictures, `scenes`)"""
-        votes: Vectors = softmax(_SHARPNESS * pictures @ self._vectors.T, axis=1)
-        return votes
+        return np.asarray(softmax(_SHARPNESS * pictures @ self._vectors.T, axis=1), np.float32)
 
     def best_fit(self, pictures: Vectors) -> float:
         """The mean cosine of a picture to its nearest scene."""

@@ -63,7 +63,7 @@ class OpenVinoEngine:
 
     def __call__(self, inputs: Sequence[NDArray[Any]], progress: Progress = ignore_progress) -> Vectors:
         outputs = np.empty((len(inputs), *list(self._model.output().shape)[1:]), dtype=np.float32)
-        # A queue for each call, so that a few photos take turns with a video's frames and do not wait for all.
+        # A queue for each call, so that a few photos take turns with a video's many frames.
         requests = ov.AsyncInferQueue(self._model)
         requests.set_callback(_keep_output)
         try:

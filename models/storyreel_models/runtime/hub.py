@@ -45,8 +45,8 @@ def load_pretrained(class_name: str, source: HubModel, dtype: torch.dtype) -> An
     import transformers  # Seconds to import, and not needed to run a tower that is already converted.
 
     # Loading one tower of two is meant, and would print a table of every weight left out.
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     model = getattr(transformers, class_name).from_pretrained(source.folder(), dtype=dtype)
     return model.eval().requires_grad_(False)
 

@@ -40,8 +40,8 @@ def load_language_model(bundle: Bundle) -> LanguageModel:
     adapters = load_network(bundle.folder, NAME, AdaptersConfig, Adapters)
     if adapters.config.base_model != WRITER.name:
         raise BundleError(
-            f"The writer's adapters in {bundle.folder} are for {adapters.config.base_model}, not {WRITER.name}. "
-            "Train them again with `storyreel-train fit-writer`."
+            f"The writer's adapters in {bundle.folder} are for {adapters.config.base_model}, "
+            f"not {WRITER.name}. Train them again with `storyreel-train fit-writer`."
         )
     model = LanguageModel()
     with torch.no_grad():

@@ -35,7 +35,7 @@ _LAST_RESORT = -1.5
 
 
 class Observer:
-    """Finds each moment's fact, in the present tense: a draft that passes the check, or else a plainer scene from the corpus."""
+    """Finds each moment's fact, in the present tense: a draft that passes the check, or a plainer scene."""
 
     def __init__(self, bundle: Bundle, checker: Checker) -> None:
         self.model = load_language_model(bundle)

@@ -16,7 +16,8 @@ _ENDING = "In the end,"
 _SOON = ("Then", "Next,", "Moments later,", "After that,")
 _LATER = ("Later,", "After a while,", "Later on,", "Some time later,")
 _SUBJECT = re.compile(
-    r"(?:An? (?P<one>person|child|baby|toddler|cook|chef|player|athlete|gymnast|dancer|singer|musician|rider|dog|cat)"
+    r"(?:An? (?P<one>person|child|baby|toddler|cook|chef|player|athlete|gymnast"
+    r"|dancer|singer|musician|rider|dog|cat)"
     r"|(?P<someone>Someone)|(?P<many>People|Children|Players|Guests|Dancers))"
     # With a description, as in "a person in red", it may be another one.
     r" (?!(?:in|with|on|at|and|wearing|holding)\b)(?P<rest>(?(many)|(?:\w+s|is) ).*)"

@@ -1,4 +1,4 @@
-"""The voice of a photo story: first person, past tense, with a beginning and an end, and no facts of its own."""
+"""The voice of a photo story: first person, past tense, a beginning and an end, and no facts of its own."""
 
 from storyreel_models.retrieval.corpus import Place
 from storyreel_models.words import is_name, lemmas, stutters, words

@@ -83,7 +83,7 @@ def fit_events(
 
 
 def calibrate(data: Data, labels: Labels = _PICTURES, seed: Seed = 0) -> None:
-    """Find the towers' int8 ranges again, inside the installed package. Every vector then changes a little."""
+    """Find the towers' int8 ranges again, inside the installed package. Every vector then changes."""
     import random
 
     from storyreel_models.bundle import Bundle

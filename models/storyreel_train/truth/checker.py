@@ -72,7 +72,7 @@ def fit_checker(
     topics = _unlabelled_topics(bundle)
 
     def losses(generator: np.random.Generator) -> Iterator[Tensor]:
-        for rows in torch.from_numpy(generator.permutation(len(taught.grades))).split(_BATCH):
+        for rows in torch.split(torch.from_numpy(generator.permutation(len(taught.grades))), _BATCH):
             loss = _loss(net, Judged(taught.clues[rows], taught.sentences[rows], taught.grades[rows]))
             yield loss + _WORDING_PENALTY * net.wording.square().sum()
             net.wording.data -= topics @ (topics.T @ net.wording.data)

@@ -1,4 +1,4 @@
-"""The model-written labels in `labels/`: sentences written for pictures or judged against them, and events."""
+"""The labels in `labels/`: sentences written for pictures or judged against them, and event types."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -77,7 +77,7 @@ def fit_adapters(
         batches = _batches(samples[Split.TRAIN], corpus, generator)
         for number in generator.permutation(len(batches)):
             # The optimiser's own count, so that a resumed run goes on at the same rate.
-            step = int(next(iter(optimiser.state.values()), {}).get("step", 0))
+            step = max((int(state["step"]) for state in optimiser.state.values()), default=0)
             falling = max(1 - step / (epochs * len(batches)), 0.02)
             optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min((step + 1) / 15, falling)
             yield answers_loss(model, batches[number])
@@ -144,7 +144,7 @@ def _describing(samples: Sequence[Sample], generator: np.random.Generator) -> li
     lessons = []
     for sample in samples:
         strays = generator.random() < _STRAY_HINTS_SHARE
-        judged = (samples[generator.integers(len(samples))] if strays else sample).judged
+        judged = (samples[int(generator.integers(len(samples)))] if strays else sample).judged
         odds = np.array([_TRUE_HINT_ODDS if grade else 1.0 for grade in judged.values()])
         hints = generator.choice(
             list(judged), min(prompts.HINTS, len(judged)), replace=False, p=odds / odds.sum()
