@@ -7,13 +7,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import httpx
+import psutil
 import typer
 
+from benchmarks.memory import _peak_bytes
 from benchmarks.reference_video import build_reference_video
 from benchmarks.server_process import MAX_ANSWER_S, STORYREEL, server_process
 from storyreel_models.story import WRITERS, Kind
@@ -70,14 +73,17 @@ def main(
 
 
 def _time_service(video: Path, writer: str, runs: int) -> Timing:
-    """On a new server, so that the first run is cold. Its memory includes every writer's models."""
+    """On a new server, so that the first run is cold. Its memory includes its decoders and all models."""
     typer.echo(f"Timing the service with the {writer} writer", err=True)
     # Beside the video, since the system's own temporary folder may be in memory.
     with tempfile.TemporaryDirectory(dir=video.parent) as folder, server_process(Path(folder)) as server:
         told = [_time_story(server.client, video, writer) for _ in range(runs)]
-        server.process.terminate()
-        _, _, usage = os.wait4(server.process.pid, 0)
-    return Timing(f"Service, `{writer}`", [seconds for seconds, _ in told], told[0][1], _peak_bytes(usage))
+        # In a run of its own, since watching the memory takes CPU time from the server.
+        with ThreadPoolExecutor(1) as pool:
+            untimed = pool.submit(_time_story, server.client, video, writer)
+            peak = _peak_bytes(psutil.Process(server.process.pid), untimed)
+        untimed.result()
+    return Timing(f"Service, `{writer}`", [seconds for seconds, _ in told], told[0][1], peak)
 
 
 def _time_story(client: httpx.Client, video: Path, writer: str) -> tuple[float, int]:
@@ -95,16 +101,13 @@ def _time_story(client: httpx.Client, video: Path, writer: str) -> tuple[float, 
 
 
 def _time_baseline(video: Path, runs: int) -> Timing:
-    # Only now: a child process inherits its parent's peak memory, and torch would raise the servers'.
+    # Only now, so that `--help` does not wait for torch.
     from benchmarks.baseline import time_baseline
 
     typer.echo("Timing the baseline", err=True)
     runs_s = [time_baseline(video, BASELINE_TIMED_S) for _ in range(runs)]
-    return Timing("Paper baseline", runs_s, None, _peak_bytes(resource.getrusage(resource.RUSAGE_SELF)))
-
-
-def _peak_bytes(usage: resource.struct_rusage) -> int:
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Timing("Paper baseline", runs_s, None, peak)
 
 
 if __name__ == "__main__":
