@@ -1,8 +1,7 @@
 """The library of stories: the database, the uploads and the queue, kept in step."""
 
 import logging
-import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from storyreel.errors import QueueFullError
 from storyreel.jobs.queue import JobQueue
@@ -16,9 +15,6 @@ from storyreel_models.errors import InvalidOptionError
 from storyreel_models.media.reading import MediaReader
 from storyreel_models.story import Kind
 
-MAX_CHECKS_AT_ONCE = 4
-"""Of each kind. Checking a very large photo takes a gigabyte."""
-
 logger = logging.getLogger(__name__)
 
 
@@ -31,9 +27,6 @@ class Library:
     roster: Roster
     reader: MediaReader
     event_types: tuple[str, ...]
-    _checks: dict[Kind, threading.Semaphore] = field(
-        default_factory=lambda: {kind: threading.Semaphore(MAX_CHECKS_AT_ONCE) for kind in Kind}
-    )
 
     def check_queue(self, kind: Kind, max_queued: int) -> None:
         if self.stories.count_unfinished(kind) >= max_queued:
@@ -41,10 +34,12 @@ class Library:
                 f"The queue for {kind} is full, at {max_queued} unfinished stories. Send this again later."
             )
 
+    def check_upload(self, upload: Upload, submission: Submission) -> None:
+        """Comes before `submit`, so that input that is refused never becomes a story."""
+        check_files(self.reader, submission.kind, upload.files(submission.files))
+
     def submit(self, upload: Upload, submission: Submission) -> tuple[str, bool]:
-        """The story's id, and whether it is new. Input that is refused here never becomes a story."""
-        with self._checks[submission.kind]:
-            check_files(self.reader, submission.kind, upload.files(submission.files))
+        """The story's id, and whether it is new."""
         self.media.keep(upload)
         story_id, is_new = self.ledger.add(submission, self.queue.enqueue)
         self.queue.wake(submission.kind)

@@ -1,13 +1,18 @@
 """What the routes work with."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
+from anyio import CapacityLimiter
 from fastapi import Depends, Request
 
 from storyreel.library import Library
 from storyreel.settings import Settings
+from storyreel_models.story import Kind
+
+MAX_CHECKS_AT_ONCE = 4
+"""Of each kind. Checking a very large photo takes a gigabyte."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +21,10 @@ class Context:
     settings: Settings
     stopping: threading.Event
     """Set when the server begins to stop, so that no request holds it up."""
+    checks: dict[Kind, CapacityLimiter] = field(
+        default_factory=lambda: {kind: CapacityLimiter(MAX_CHECKS_AT_ONCE) for kind in Kind}
+    )
+    """An upload that waits for its check holds none of the threads that all requests share."""
 
 
 async def _context(request: Request) -> Context:

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import closing
 from typing import Any
 
+from anyio import to_thread
 from fastapi import Request
 from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from python_multipart import MultipartParser
@@ -43,6 +44,7 @@ async def submit_upload(request: Request, context: Context, kind: Kind, options:
             with closing(FormReader(request.headers.get("content-type"), kind, upload)) as form:
                 await _feed(form, _batches(request, settings.max_upload_bytes), context.stopping)
             submission = Submission(kind, options, upload.folder, form.files())
+            await to_thread.run_sync(library.check_upload, upload, submission, limiter=context.checks[kind])
             return await run_in_threadpool(library.submit, upload, submission)
     except FormParserError as error:
         raise BadUploadError(f"The multipart body is malformed: {error}. {_how_to_send(kind)}") from error
