@@ -4,6 +4,8 @@ import logging
 import socket
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import uvicorn
 
@@ -37,7 +39,7 @@ def serve(settings: Settings, host: str, port: int, is_worker: bool) -> None:
         api_key = required_key(settings, address)
         with open_library(settings, storage, model) as library:
             server = HttpServer(Context(library, settings, threading.Event()), api_key)
-            listener.listen()
+            listen(listener)
             url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
             print(f"Storyreel is ready at {url} with its data in {settings.data_dir}", flush=True)
             server.run([listener])
@@ -55,14 +57,26 @@ def bind(host: str, port: int) -> socket.socket:
     """Not yet listening: clients are refused, rather than left hanging, while the models load."""
     listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
+    with _naming_a_refusal(listener, host, port):
         listener.bind((host, port))
+    return listener
+
+
+def listen(listener: socket.socket) -> None:
+    """Two servers can bind one port while neither listens. The slower learns of it here."""
+    with _naming_a_refusal(listener, *listener.getsockname()[:2]):
+        listener.listen()
+
+
+@contextmanager
+def _naming_a_refusal(listener: socket.socket, host: str, port: int) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         listener.close()
         raise StartupError(
             f"Cannot listen on {host}, port {port}: {error.strerror}. Choose another --host or --port."
         ) from error
-    return listener
 
 
 def _load_model(settings: Settings) -> Model:

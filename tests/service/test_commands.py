@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 
 from benchmarks.server_process import STORYREEL
 from storyreel.cli import app
+from storyreel.errors import StartupError
+from storyreel.server import bind, listen
 from storyreel_models.storyteller import Storyteller
 
 
@@ -78,6 +80,14 @@ def test_serve_says_when_its_port_is_taken(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as other:
         result = run("serve", "--port", other.getsockname()[1], data_dir=tmp_path)
     assert (result.returncode, "--port" in result.stderr) == (1, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets two sockets bind one port this way")
+def test_the_slower_of_two_servers_that_start_on_one_port_says_that_it_is_taken():
+    with bind("127.0.0.1", 0) as faster, bind(*faster.getsockname()) as slower:
+        listen(faster)
+        with pytest.raises(StartupError, match="--port"):
+            listen(slower)
 
 
 def test_help_imports_no_heavy_library():
