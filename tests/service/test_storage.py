@@ -1,16 +1,20 @@
+import errno
 import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from subprocess import PIPE, Popen
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from fsspec.implementations.local import LocalFileSystem
 from service_support import Stage, eventually, media_entries, media_files
+from ulid import ULID
 
 from storyreel.errors import DiskFullError, StartupError, UnavailableError
 from storyreel.jobs.watch import BEATS_IN_A_TIMEOUT, Watch
@@ -20,7 +24,9 @@ from storyreel.settings import Settings
 from storyreel.store import tables
 from storyreel.store.incoming import IncomingFile
 from storyreel.store.ledger import StoryLedger
+from storyreel.store.media import MediaStore
 from storyreel.store.nodes import Roster
+from storyreel.store.places import RemoteStore
 from storyreel.store.reader import StoryReader
 from storyreel.store.records import Failure, Filters, Status, Submission
 from storyreel_models.media.reading import IN_PROCESS
@@ -129,6 +135,30 @@ def test_a_new_model_tells_the_same_bytes_again(store):
     assert store.add() == store.add() != store.add(StoryLedger(store.engine, "2", "backbone"))
 
 
+def test_a_story_that_was_queued_before_an_upgrade_and_told_after_it_is_not_told_again(store):
+    story_id, upgraded = store.add(), StoryLedger(store.engine, "2", "backbone")
+    upgraded.finish(store.jobs[0], told("We had cake."))
+    assert store.add(upgraded) == story_id
+
+
+def test_the_same_bytes_queued_before_and_after_an_upgrade_are_both_finished(store):
+    upgraded = StoryLedger(store.engine, "2", "backbone")
+    store.add()
+    later_id = store.add(upgraded)
+    assert [upgraded.finish(job_id, told("We had cake.")) for job_id in store.jobs] == [True, True]
+    assert store.add(upgraded) == later_id
+
+
+def test_a_story_that_is_tried_again_has_waited_only_since_then(store):
+    story_id = store.add()
+    store.ledger.fail(store.jobs[0], Failure("code", "The first try."))
+    created_at = store.stories.get(story_id).created_at
+    eventually(lambda: ULID().datetime > created_at)
+
+    assert store.add() == story_id
+    assert store.stories.oldest_unfinished(Kind.VIDEO) > created_at
+
+
 def test_there_is_no_story_without_its_job(store, tmp_path):
     with pytest.raises(ZeroDivisionError):
         store.add(enqueue=lambda connection, job_id, kind: 1 / 0)
@@ -196,6 +226,26 @@ def test_an_upload_of_unstated_size_leaves_room_for_the_database(tmp_path):
         pytest.raises(DiskFullError),
     ):
         file.write(memoryview(b"x"))
+
+
+def test_a_worker_with_no_room_to_fetch_an_upload_waits_for_some(store, tmp_path):
+    faults = [OSError(errno.ENOSPC, "No space left on device")]
+
+    class FullAtFirst(LocalFileSystem):
+        def get_file(self, *paths):
+            if faults:
+                raise faults.pop()
+            super().get_file(*paths)
+
+    story_id = store.add()
+    place = RemoteStore(FullAtFirst(skip_instance_cache=True), str(tmp_path / "media"), tmp_path)
+    media = MediaStore(store.engine, place, store.node_id, min_free_bytes=0)
+    storyteller = SimpleNamespace(tell_video=lambda *arguments: told("We had cake."))
+
+    Worker(Stage(storyteller), IN_PROCESS, store.ledger, media).run(store.jobs[0])
+
+    assert (faults, store.stories.get(story_id).status) == ([], Status.DONE)
+    assert len(media_files(tmp_path)) == 1
 
 
 def test_a_story_whose_upload_has_vanished_fails_with_that_reason(store, tmp_path):

@@ -35,7 +35,7 @@ class Metrics(Collector):
         counts = self._library.stories.status_counts()
         stories = GaugeMetricFamily("storyreel_stories", "Stored stories.", labels=["kind", "status"])
         waits = GaugeMetricFamily(
-            "storyreel_oldest_unfinished_seconds", "Age of the oldest unfinished story.", labels=["kind"]
+            "storyreel_oldest_unfinished_seconds", "Longest wait of an unfinished story.", labels=["kind"]
         )
         for kind in Kind:
             for status in Status:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
-from storyreel.errors import InternalError, UnavailableError
+from storyreel.errors import DiskFullError, InternalError, UnavailableError
 from storyreel.store.database import OUTAGES
 from storyreel.store.ledger import StoryLedger
 from storyreel.store.media import MediaStore
@@ -130,6 +130,8 @@ class Worker:
                 return step()
             except (*OUTAGES, UnavailableError) as error:
                 logger.warning("%s waits %.1f s for the database or media store: %s", subject, pause_s, error)
+            except DiskFullError:
+                logger.warning("%s waits %.1f s for room on the disk to fetch its upload", subject, pause_s)
             except Exception:
                 self._raise_if_stopped()  # What breaks because the process is stopping fails no story.
                 raise

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from ulid import ULID
@@ -20,6 +21,8 @@ from storyreel_models.story import Kind, Options, Story, WriterName
 stories = tables.stories
 loose = tables.loose_media
 
+T = TypeVar("T")
+
 Enqueue = Callable[[sa.Connection, str, Kind], None]
 """Queues the job with the given id, inside the given transaction."""
 
@@ -34,11 +37,7 @@ class StoryLedger:
 
     def add(self, submission: Submission, enqueue: Enqueue) -> tuple[str, bool]:
         """The story's id, and whether it was queued now rather than by an equal submission before."""
-        try:
-            return self._add(submission, enqueue)
-        except sa.exc.IntegrityError:
-            # An equal submission won the race, and can be found now.
-            return self._add(submission, enqueue)
+        return _again_if_raced(lambda: self._add(submission, enqueue))
 
     def remove(self, story_id: str) -> str | None:
         """The story's media folder, which is now loose."""
@@ -58,9 +57,7 @@ class StoryLedger:
         with self._engine.begin() as connection:
             if (row := connection.execute(start.returning(stories)).first()) is None:
                 return None
-            files = tuple(load_files(connection, [row.id])[row.id])
-        options = Options(WriterName(row.writer), row.sentences_asked)
-        return Job(row.id, row.attempts, Submission(Kind(row.kind), options, row.media_folder, files))
+            return Job(row.id, row.attempts, _submission(connection, row))
 
     def report(self, job_id: str, progress: float) -> bool:
         """Whether the story is still wanted."""
@@ -98,6 +95,9 @@ class StoryLedger:
 
     def finish(self, job_id: str, story: Story) -> bool:
         """Whether this is the story's outcome."""
+        return _again_if_raced(lambda: self._finish(job_id, story))
+
+    def _finish(self, job_id: str, story: Story) -> bool:
         offset = story.captured_at.utcoffset() if story.captured_at else None
         outcome = _change(job_id).values(
             status=Status.DONE,
@@ -115,9 +115,10 @@ class StoryLedger:
             words=searchable(f"{story.title} {story.text}"),
         )
         with self._engine.begin() as connection:
-            if story_id := connection.scalar(outcome.returning(stories.c.id)):
-                self._insert_told_parts(connection, story_id, story)
-        return story_id is not None
+            if row := connection.execute(outcome.returning(stories)).first():
+                self._insert_told_parts(connection, row.id, story)
+                self._renew_fingerprint(connection, row)
+        return row is not None
 
     def _add(self, submission: Submission, enqueue: Enqueue) -> tuple[str, bool]:
         fingerprint = self._fingerprint(submission)
@@ -157,6 +158,12 @@ class StoryLedger:
         request = [submission.kind, options.writer, options.sentences, self._model_version, hashes]
         return hashlib.sha256(json.dumps(request).encode()).hexdigest()
 
+    def _renew_fingerprint(self, connection: sa.Connection, row: sa.Row[Any]) -> None:
+        """It may have been queued under an earlier model. If it was sent again since, that story counts."""
+        fingerprint = self._fingerprint(_submission(connection, row))
+        if not connection.scalar(sa.select(stories.c.id).filter_by(fingerprint=fingerprint)):
+            connection.execute(sa.update(stories).filter_by(id=row.id).values(fingerprint=fingerprint))
+
     def _insert_told_parts(self, connection: sa.Connection, story_id: str, story: Story) -> None:
         sentences = [asdict(sentence) for sentence in story.sentences]
         thumbnails = [{"jpeg": sentence.pop("thumbnail_jpeg")} for sentence in sentences]
@@ -171,6 +178,20 @@ class StoryLedger:
                 vectors=story.embeddings.astype("<f2").tobytes(),
             )
         )
+
+
+def _again_if_raced(transaction: Callable[[], T]) -> T:
+    try:
+        return transaction()
+    except sa.exc.IntegrityError:
+        # An equal submission took the fingerprint first, and can be found now.
+        return transaction()
+
+
+def _submission(connection: sa.Connection, row: sa.Row[Any]) -> Submission:
+    options = Options(WriterName(row.writer), row.sentences_asked)
+    files = tuple(load_files(connection, [row.id])[row.id])
+    return Submission(Kind(row.kind), options, row.media_folder, files)
 
 
 def _change(job_id: str) -> sa.Update:

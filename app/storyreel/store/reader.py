@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta, timezone
 from typing import Any
 
 import sqlalchemy as sa
+from ulid import ULID
 
 from storyreel.errors import NotFoundError
 from storyreel.store import tables
@@ -70,19 +71,21 @@ class StoryReader:
             return {(row[0], row[1]): row[2] for row in connection.execute(query)}
 
     def count_unfinished(self, kind: Kind) -> int:
-        return len(self._unfinished_since(kind))
+        return len(self._unfinished_jobs(kind))
 
     def oldest_unfinished(self, kind: Kind) -> datetime | None:
-        return min(self._unfinished_since(kind), default=None)
+        """When its job was queued. A story that is tried again is older than that."""
+        job_id = min(self._unfinished_jobs(kind), default=None)
+        return ULID.from_str(job_id).datetime if job_id else None
 
     def ping(self) -> None:
         self._scalar(sa.select(stories.c.id).limit(1))
 
-    def _unfinished_since(self, kind: Kind) -> list[datetime]:
+    def _unfinished_jobs(self, kind: Kind) -> list[str]:
         # The kind is compared here, or SQLite might walk its index through every story.
-        query = sa.select(stories.c.kind, stories.c.created_at).where(stories.c.status.in_(UNFINISHED))
+        query = sa.select(stories.c.kind, stories.c.job_id).where(stories.c.status.in_(UNFINISHED))
         with self._engine.connect() as connection:
-            return [row.created_at for row in connection.execute(query) if row.kind == kind]
+            return [row.job_id for row in connection.execute(query) if row.kind == kind]
 
     def _scalar(self, query: sa.Executable) -> Any:  # noqa: ANN401
         with self._engine.connect() as connection:
