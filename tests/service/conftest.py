@@ -7,7 +7,7 @@ import httpx
 import pytest
 from PIL import Image
 from s3_server import running_s3_server
-from service_support import Stage
+from service_support import PATIENCE_S, Stage
 
 from benchmarks.postgres import postgres_programs, running_postgres
 from storyreel.api.context import Context
@@ -91,7 +91,7 @@ def serving(library, settings):
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             try:
-                with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+                with httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client:
                     yield client
             finally:
                 server.should_exit = True

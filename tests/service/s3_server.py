@@ -8,7 +8,7 @@ from itertools import count
 
 import httpx
 import pytest
-from service_support import eventually
+from service_support import PATIENCE_S, eventually
 
 
 class S3Server:
@@ -36,7 +36,7 @@ def running_s3_server(folder):
             url = eventually(lambda: re.search(r"(http://127\.0\.0\.1:\d+)\D", log.read_text()))[1]
             with (
                 pytest.MonkeyPatch.context() as patch,
-                httpx.Client(base_url=url, timeout=120, trust_env=False) as client,
+                httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client,
             ):
                 for name, value in {
                     "ENDPOINT_URL": url,

@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager
 
 PATIENCE_S = 300
+OPTIONS = {"writer": "retrieve", "wait": PATIENCE_S}
 
 
 class Stage:
@@ -40,12 +41,12 @@ class Stage:
 
 def post_video(client, path, name=None, **params):
     files = {"file": (name or path.name, path.read_bytes())}
-    return client.post("/v1/stories/video", params={"writer": "retrieve"} | params, files=files)
+    return client.post("/v1/stories/video", params=OPTIONS | params, files=files)
 
 
 def post_photos(client, paths, **params):
     files = [("files", (path.name, path.read_bytes())) for path in paths]
-    return client.post("/v1/stories/photos", params={"writer": "retrieve"} | params, files=files)
+    return client.post("/v1/stories/photos", params=OPTIONS | params, files=files)
 
 
 @contextmanager

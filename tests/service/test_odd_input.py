@@ -7,26 +7,28 @@ from pathlib import Path
 
 import pytest
 from media_support import damaged, numbered, smooth, write_video
-from service_support import post_photos, post_video
+from service_support import PATIENCE_S, post_photos, post_video
 
 COPIES = 4
 VIDEOS = {"a.mp4": "libx264", "a.ts": "libx264", "a.webm": "libvpx-vp9", "a.avi": "mpeg4"}
 
 
-def test_schemathesis_finds_no_fault(client, photos, tmp_path):
+def test_schemathesis_finds_no_fault(client, serving, photos, tmp_path):
     post_photos(client, [photos["cat"]]).raise_for_status()
     command = [
         Path(sys.executable).with_name("schemathesis"),
         "run",
-        f"{client.base_url}/openapi.json",
         "--seed=0",
         "--max-examples=15",
-        "--request-timeout=120",
+        f"--request-timeout={PATIENCE_S}",
         "--suppress-health-check=all",
         # No schema can say which bytes are a video, or which words are event types.
         "--exclude-checks=positive_data_acceptance",
     ]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    # It sends sets of real pictures, over which the other writers would take minutes.
+    with serving(writers={"retrieve"}) as quick:
+        schema = f"{quick.base_url}/openapi.json"
+        result = subprocess.run([*command, schema], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
