@@ -32,7 +32,7 @@ def main(
             _repeat(video, path := Path(folder) / "repeated.mp4", length_s)
             with server_process(Path(folder), SERVE, **settings) as server, ThreadPoolExecutor(1) as pool:
                 telling = pool.submit(_tell, server.client, path, writer)
-                peaks.append(_peak_bytes(psutil.Process(server.process.pid), telling))
+                peaks.append(peak_bytes(psutil.Process(server.process.pid), telling))
             story = telling.result()
             print(
                 f"{story['duration_s'] / 60:.0f} minutes, {path.stat().st_size / 1e9:.2f} GB, "
@@ -66,7 +66,7 @@ def _tell(client: httpx.Client, path: Path, writer: WriterName | None) -> dict[s
     return dict(response.raise_for_status().json())
 
 
-def _peak_bytes(server: psutil.Process, until: Future[Any]) -> int:
+def peak_bytes(server: psutil.Process, until: Future[Any]) -> int:
     """Resident memory. Pages that the processes share are counted for each."""
     peak = 0
     while wait([until], LOOK_EVERY_S).not_done:

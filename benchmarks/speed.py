@@ -16,7 +16,7 @@ import httpx
 import psutil
 import typer
 
-from benchmarks.memory import _peak_bytes
+from benchmarks.memory import peak_bytes
 from benchmarks.reference_video import build_reference_video
 from benchmarks.server_process import MAX_ANSWER_S, STORYREEL, server_process
 from storyreel_models.story import WRITERS, Kind
@@ -81,7 +81,7 @@ def _time_service(video: Path, writer: str, runs: int) -> Timing:
         # In a run of its own, since watching the memory takes CPU time from the server.
         with ThreadPoolExecutor(1) as pool:
             untimed = pool.submit(_time_story, server.client, video, writer)
-            peak = _peak_bytes(psutil.Process(server.process.pid), untimed)
+            peak = peak_bytes(psutil.Process(server.process.pid), untimed)
         untimed.result()
     return Timing(f"Service, `{writer}`", [seconds for seconds, _ in told], told[0][1], peak)
 

@@ -31,7 +31,7 @@ _METEORS = {Kind.VIDEO: "METEOR", Kind.PHOTOS: "METEOR_hter"}
 
 @app.command()
 def tell(data: Data, system: str, work: Work = _WORK, reserved: Reserved = True) -> None:
-    """Tell every input that SYSTEM has not told yet: peer, untrained, evidence or retrieve."""
+    """Tell every input that SYSTEM has not told yet in WORK: peer, untrained, evidence or retrieve."""
     teller = load_teller(system)
     (work / system).mkdir(parents=True, exist_ok=True)
     for given in track(read_inputs(data, reserved=reserved), system):
@@ -79,7 +79,7 @@ def verdict(judged: list[Path], work: Work = _WORK) -> None:
     key = json.loads((work / "key.json").read_bytes())
     grades: dict[tuple[str, str], str] = defaultdict(str)
     wins: dict[tuple[str, str, str], list[bool]] = defaultdict(list)
-    for line in (line for path in judged for line in path.read_text(encoding="utf-8").splitlines()):
+    for line in (line for path in judged for line in path.read_text(encoding="utf-8").splitlines() if line):
         page, order, *graded = line.split()
         kind, systems = page.partition("-")[0], key[page]
         for letter, digits in (each.split("=") for each in graded):

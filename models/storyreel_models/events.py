@@ -14,6 +14,8 @@ from storyreel_models.voting import Ballot
 
 _ACTIVITY_SHARE = 0.4
 """Of the event type's votes, for the leading activity to be named."""
+_NO_SCENE_FITS = 0.08
+"""In a small corpus, an event type can get all the votes only for want of a rival."""
 _UNTITLED = "Everyday moments"
 _TITLE_SHORTFALL = 0.033
 """A heading is true if, on average, it fits the pictures nearly as well as their best scenes do."""
@@ -46,6 +48,8 @@ class EventClassifier:
         chances[NO_EVENT] = 0.0
         event_type = max(chances, key=chances.__getitem__)
         score = chances[event_type]
+        if self._ballot.best_fit(pictures) < _NO_SCENE_FITS:
+            score = 0.0
         if score < self._scorer.config.threshold:
             event_type, score = NO_EVENT, 1 - score
         activity = self._activity(event_type, votes.mean(axis=0))

@@ -16,6 +16,9 @@ from storyreel_models.writers.moment import Moment
 _DOUBTFUL = 0.8
 """A clip whose best scene has less merit than this is looked at again."""
 _OTHER_VIEWS = 3
+_MOSTLY_CARDS = 0.9
+_SPENT = 0.35
+"""All that is safe to say of a clip is said elsewhere, if what is left for it lacks this much merit."""
 _BEST = 2
 """Neighbouring clips say the same thing when each one's best scene is among the other's best this many."""
 
@@ -29,8 +32,8 @@ class Storyboard:
     ) -> tuple[list[Clip], list[Moment]]:
         """The clips cover the video in order. `pictures` holds one for each row of `timeline`."""
         cards = self._ballot.are_title_cards(self._ballot.votes(timeline.vectors))
-        # A video of nothing but slides is about its slides.
-        rows = np.flatnonzero(~cards if not cards.all() else cards)
+        # A video of little but slides is about its slides.
+        rows = np.flatnonzero(~cards if cards.mean() < _MOSTLY_CARDS else np.ones_like(cards))
         shown = replace(timeline, times_s=timeline.times_s[rows], vectors=timeline.vectors[rows])
 
         def retrieve(clips: Sequence[Clip]) -> list[Evidence]:
@@ -40,12 +43,13 @@ class Storyboard:
 
         clips = self._narrator.select(shown, sentences)
         evidence = retrieve(clips)
-        clips = [
+        clearest = [
             _clearest(clip, found, shown, retrieve) if found.best_merit < _DOUBTFUL else clip
             for clip, found in zip(clips, evidence, strict=True)
         ]
-        evidence = retrieve(clips)
-        if not sentences and len(fewer := _merged(clips, evidence)) < len(clips):
+        if clearest != clips:
+            clips, evidence = clearest, retrieve(clearest)
+        while len(fewer := _merged(clips, evidence, only_spent=bool(sentences))) < len(clips):
             clips, evidence = fewer, retrieve(fewer)
 
         moments = []
@@ -75,13 +79,16 @@ def _clearest(
     return [clip, *views][int(np.argmax(merits))]
 
 
-def _merged(clips: Sequence[Clip], evidence: Sequence[Evidence]) -> list[Clip]:
-    merged, told = [clips[0]], evidence[0].rows[:_BEST]
+def _merged(clips: Sequence[Clip], evidence: Sequence[Evidence], *, only_spent: bool) -> list[Clip]:
+    merged, told, said = [clips[0]], evidence[0].rows[:_BEST], {evidence[0].chosen.row}
     for clip, found in zip(clips[1:], evidence[1:], strict=True):
         best = found.rows[:_BEST]
-        if best[0] in told and told[0] in best:
+        if found.chosen.row in said or found.chosen.merit < found.best_merit - _SPENT:
+            merged[-1] = replace(merged[-1], end_s=clip.end_s)
+        elif not only_spent and best[0] in told and told[0] in best:
             merged[-1] = Clip(merged[-1].start_s, clip.end_s, merged[-1].frames + clip.frames)
         else:
             merged.append(clip)
             told = best
+            said.add(found.chosen.row)
     return merged

@@ -48,10 +48,11 @@ def test_but_not_to_one_that_is_probably_false():
 
 @seeded
 @given(st.integers(0, 2**32), st.integers(1, 8))
-def test_no_sentence_is_chosen_twice(seed, places):
+def test_no_sentence_is_chosen_twice_while_another_is_about_as_good(seed, places):
     generator = np.random.default_rng(seed)
-    texts = [f"There is {letter * 3}." for letter in "abcdefghij"]
+    texts = [f"{letter * 3}." for letter in "abcdefghij"]
     options = [
-        [Option(text, generator.random()) for text in generator.permutation(texts)[:8]] for _ in range(places)
+        [Option(text, generator.random() / 10) for text in generator.permutation(texts)[:8]]
+        for _ in range(places)
     ]
     assert len({offered[pick].text for offered, pick in zip(options, choose(options), strict=True)}) == places

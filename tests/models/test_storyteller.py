@@ -89,9 +89,13 @@ def test_one_photo_neither_opens_nor_ends(storyteller, photos, writer):
     assert not re.search(f"{OPENS}|{ENDS}", story.text.lower())
 
 
-def test_the_most_photos_get_a_sentence_each_and_none_twice(storyteller, photos):
+def test_the_most_photos_get_a_sentence_each_without_inventing_for_copies(storyteller, photos):
     story = storyteller.tell_photos(files(photos, *list(SUBJECTS) * 10), Options(WriterName.RETRIEVE))
+    assert len(story.sentences) == MAX_PHOTOS
     assert len({sentence.text for sentence in story.sentences}) == MAX_PHOTOS
+    assert not re.search(
+        "owl|spider|dog|toddler", " ".join(sentence.text for sentence in story.sentences[2::5])
+    )
 
 
 def test_a_title_card_is_left_out_and_a_short_moment_is_not(storyteller, pictures, tmp_path):

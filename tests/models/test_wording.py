@@ -26,6 +26,8 @@ def moments(*shots):
         ("People walk through a street in Paris.", False),
         ("A mother holds a baby.", False),
         ("A cook wipes his hands.", False),
+        ("Grandma cuts the cake.", False),
+        ("Paris glows at night.", False),
         ("Women dance on a stage.", False),
         ("A hand holds a bowl of food in a bowl.", False),
         ("A child blows out the", False),
@@ -43,10 +45,36 @@ def test_a_draft_states_only_what_can_be_seen(text, sayable):
         ("We rode our new bikes down a hill.", False),
         ("The kids rode bikes down a hill.", False),
         ("We had a hill.", False),
+        ("We finished first down a hill on bikes.", False),
     ],
 )
 def test_a_retelling_adds_voice_and_no_facts(told, faithful):
     assert is_faithful(told, "People ride bikes down a hill.") is faithful
+
+
+@pytest.mark.parametrize(
+    ("seen", "told", "faithful"),
+    [
+        ("A toddler rides a bike.", "Our little one rode a bike.", True),
+        ("A child rides a bike.", "Our baby rode a bike.", False),
+        ("A little dog runs on the grass.", "Our child ran on the grass.", False),
+        ("A person does not wear a helmet.", "We did wear a helmet.", False),
+    ],
+)
+def test_a_retelling_keeps_ages_and_denials(seen, told, faithful):
+    assert is_faithful(told, seen) is faithful
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        ["Two people wrestle on a mat.", "People cheer from the stands."],
+        ["A baby goat drinks milk.", "A baby sleeps in a cot."],
+        ["People stand in a church.", "People carrying candles circle a font."],
+    ],
+)
+def test_a_word_in_common_is_not_the_same_subject(facts):
+    assert flowing(facts, moments((0, 0), (5, 0)))[1] == led_by("In the end,", facts[1])
 
 
 def test_only_a_story_of_two_or_more_has_a_beginning_and_an_end():

@@ -75,7 +75,7 @@ def test_bad_stories_are_refused_in_plain_words(tmp_path, stories, problem):
 
 def test_without_the_trainers_packages_it_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "storyreel_train.scoring", None)
-    assert "storyreel[train]" in score(tmp_path, {"1": ["a"]}, {"1": ["a"]}).stderr
+    assert ".[train]" in score(tmp_path, {"1": ["a"]}, {"1": ["a"]}).stderr
 
 
 def test_only_cider_d_punishes_length():

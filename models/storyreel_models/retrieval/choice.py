@@ -11,7 +11,7 @@ from storyreel_models.vectors import Vectors
 from storyreel_models.words import overlap, runs, words
 
 # In units of merit, where being true is worth 1.
-_SAME_SENTENCE = 10.0
+_BARRED = 10.0
 _SHARED_RUN = 0.15
 _SAME_WORDS = 0.45
 _SAME_START = 0.05
@@ -24,7 +24,7 @@ class Option:
     merit: float
 
 
-def choose(options: Sequence[Sequence[Option]]) -> list[int]:
+def choose(options: Sequence[Sequence[Option]], repeat_cost: float = _BARRED) -> list[int]:
     """For each place in the story, which of its options to say. Starts from the paper's assignment."""
     picks = _assigned(options)
     for _ in range(_PASSES):
@@ -35,23 +35,24 @@ def choose(options: Sequence[Sequence[Option]]) -> list[int]:
                 if offered[pick].merit <= best:
                     break
                 worth = offered[pick].merit - max(
-                    (_echo(offered[pick].text, *each) for each in said), default=0
+                    (_echo(offered[pick].text, *each, repeat_cost) for each in said), default=0
                 )
                 if worth > best:
                     best, picks[place] = worth, pick
     return picks
 
 
-def _echo(text: str, other: str, distance: int) -> float:
+def _echo(text: str, other: str, distance: int, repeat_cost: float) -> float:
     ours, theirs = words(text), words(other)
     if ours == theirs:
-        return _SAME_SENTENCE
+        return repeat_cost
     same_start = distance == 1 and ours[:2] == theirs[:2]
-    return (
+    echo = (
         _SHARED_RUN * len(runs(text) & runs(other))
         + _SAME_WORDS * overlap(text, other) ** 2
         + _SAME_START * same_start
     )
+    return min(echo, _SAME_WORDS)
 
 
 def _assigned(options: Sequence[Sequence[Option]]) -> list[int]:
@@ -59,7 +60,7 @@ def _assigned(options: Sequence[Sequence[Option]]) -> list[int]:
         text: n for n, text in enumerate(dict.fromkeys(o.text for offered in options for o in offered))
     }
     # A sentence that a place does not offer is there only to fill the table.
-    merits = np.full((len(options), len(numbers)), -_SAME_SENTENCE, np.float32)
+    merits = np.full((len(options), len(numbers)), -_BARRED, np.float32)
     picks = np.zeros(merits.shape, np.int64)
     for place, offered in enumerate(options):
         for pick, option in sorted(enumerate(offered), key=lambda pair: pair[1].merit):

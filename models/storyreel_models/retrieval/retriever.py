@@ -31,7 +31,7 @@ class Match:
 @dataclass(frozen=True, slots=True)
 class Evidence:
     chosen: Match
-    """No other picture of the story has this one."""
+    """Chosen with the rest of the story, so as not to repeat it."""
     candidates: tuple[Match, ...]
     """The picture's nearest scenes, those most likely to be true first."""
     sight: Sight

@@ -62,21 +62,20 @@ class OpenVinoEngine:
         self._model = ov.Core().compile_model(path, "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"})
 
     def __call__(self, inputs: Sequence[NDArray[Any]], progress: Progress = ignore_progress) -> Vectors:
-        outputs = np.empty((len(inputs), *list(self._model.output().shape)[1:]), dtype=np.float32)
-        # A queue for each call, so that a few photos take turns with a video's many frames.
-        requests = ov.AsyncInferQueue(self._model)
-        requests.set_callback(_keep_output)
-        try:
-            for index, item in enumerate(inputs):
-                progress(index / len(inputs))
-                requests.start_async({0: item[np.newaxis]}, outputs[index])
-        finally:
-            requests.wait_all()
-        return outputs
-
-
-def _keep_output(request: ov.InferRequest, destination: Vectors) -> None:
-    destination[:] = request.get_output_tensor().data[0]
+        # Requests of its own, so that a few photos take turns with a video's many frames. They have no
+        # callbacks: freeing a request while OpenVINO's thread waits to run one deadlocks on the GIL.
+        count = min(self._model.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS") + 1, len(inputs))
+        requests = [self._model.create_infer_request() for _ in range(count)]
+        outputs = []
+        for index in range(len(inputs) + count):
+            request = requests[index % count]
+            if index >= count:
+                request.wait()
+                outputs.append(request.get_output_tensor().data[0].copy())
+                progress(len(outputs) / len(inputs))
+            if index < len(inputs):
+                request.start_async({0: inputs[index][np.newaxis]})
+        return np.stack(outputs)
 
 
 def converted(spec: TowerSpec, weight_levels: int) -> Path:

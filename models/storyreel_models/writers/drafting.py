@@ -19,7 +19,7 @@ from storyreel_models.runtime.hub import WRITER
 from storyreel_models.runtime.towers import WRITER_SIDE_PX
 from storyreel_models.story import Progress
 from storyreel_models.vectors import Vectors
-from storyreel_models.words import lemmas, stutters
+from storyreel_models.words import is_name, lemmas, stutters
 from storyreel_models.writers import prompts
 from storyreel_models.writers.language_model import Attempt, Draft, LanguageModel
 
@@ -32,7 +32,8 @@ _ATTEMPTS = (
 _WHOLE_SENTENCE = re.compile(r"[A-Z][a-z'-]*,?(?: [A-Za-z'-]+,?){3,}\.")
 _GUESSES = lemmas(
     "man woman boy girl lady guy he she him his her mother father mom dad son daughter brother sister parent "
-    "grandmother grandfather husband wife family friend owner"
+    "grandmother grandfather husband wife family friend owner grandma grandpa aunt uncle male female "
+    "gentleman couple"
 )
 
 
@@ -76,5 +77,7 @@ def can_be_seen(text: str, evidence: Sequence[str]) -> bool:
     """A whole sentence with no figure or quotation, and no name, gender or relationship of its own."""
     if not _WHOLE_SENTENCE.fullmatch(text) or stutters(text):
         return False
-    names = lemmas(" ".join(word for word in text.split()[1:] if word[0].isupper()))
+    names = lemmas(
+        " ".join(word for n, word in enumerate(text.split()) if (word[0].isupper() if n else is_name(word)))
+    )
     return (names | (lemmas(text) & _GUESSES)) <= lemmas(" ".join(evidence))

@@ -1,6 +1,7 @@
 """The writers that look: each sentence is drafted from its picture and its evidence, then checked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from storyreel_models.backbone import SentenceEmbedder
 from storyreel_models.bundle import Bundle
@@ -16,10 +17,12 @@ from storyreel_models.writers.flow import flowing
 from storyreel_models.writers.language_model import Attempt, Draft
 from storyreel_models.writers.moment import Line, Moment
 from storyreel_models.writers.voice import (
+    REPEAT_COST,
     fit_to_place,
     is_faithful,
     is_first_person,
     is_onlooking,
+    owning_repeats,
     placed,
     places,
 )
@@ -33,6 +36,9 @@ _FLUENCY = 0.05
 _AS_ONLOOKERS = -0.15
 _LAST_RESORT = -1.5
 
+Chooser = Callable[[Sequence[Sequence[Option]]], list[int]]
+_choose_for_photos: Chooser = partial(choose, repeat_cost=REPEAT_COST)
+
 
 class Observer:
     """Finds each moment's fact, in the present tense: a draft that passes the check, or a plainer scene."""
@@ -43,7 +49,7 @@ class Observer:
         self._embed = SentenceEmbedder()
         self._checker = checker
 
-    def observe(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
+    def observe(self, moments: Sequence[Moment], chosen: Chooser, progress: Progress) -> list[Line]:
         pictures = self._see([writer_pixels(moment.picture) for moment in moments], part_of(progress, 0, 0.5))
         evidence = [hints(moment.evidence) for moment in moments]
         drafts = describe(self.model, pictures, evidence, part_of(progress, 0.5, 1))
@@ -54,7 +60,7 @@ class Observer:
         ]
         return [
             Line(offered[pick].text, hinted)
-            for offered, pick, hinted in zip(options, choose(options), evidence, strict=True)
+            for offered, pick, hinted in zip(options, chosen(options), evidence, strict=True)
         ]
 
     def _checked(self, moment: Moment, drafts: Sequence[Draft]) -> list[Option]:
@@ -71,7 +77,7 @@ class EvidenceVideoWriter:
         self._observer = observer
 
     def write(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
-        facts = self._observer.observe(moments, progress)
+        facts = self._observer.observe(moments, choose, progress)
         texts = flowing([fact.text for fact in facts], moments)
         return [Line(text, fact.evidence) for text, fact in zip(texts, facts, strict=True)]
 
@@ -83,17 +89,17 @@ class EvidencePhotoWriter:
         self._observer = observer
 
     def write(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
-        facts = self._observer.observe(moments, part_of(progress, 0, 0.8))
+        facts = self._observer.observe(moments, _choose_for_photos, part_of(progress, 0, 0.8))
         wanted = places(len(moments))
         asked = [prompts.retelling(fact.text) for fact in facts]
         drafts = self._observer.model.draft(
             asked, [_attempts(place) for place in wanted], part_of(progress, 0.8, 1)
         )
         options = [_retellings(*each) for each in zip(moments, facts, drafts, wanted, strict=True)]
-        return [
-            Line(offered[pick].text, fact.evidence)
-            for offered, pick, fact in zip(options, choose(options), facts, strict=True)
+        texts = [
+            offered[pick].text for offered, pick in zip(options, _choose_for_photos(options), strict=True)
         ]
+        return [Line(text, fact.evidence) for text, fact in zip(owning_repeats(texts), facts, strict=True)]
 
 
 def _attempts(place: Place) -> list[Attempt]:

@@ -18,10 +18,11 @@ _LATER = ("Later,", "After a while,", "Later on,", "Some time later,")
 _SUBJECT = re.compile(
     r"(?:An? (?P<one>person|child|baby|toddler|cook|chef|player|athlete|gymnast"
     r"|dancer|singer|musician|rider|dog|cat)"
-    r"|(?P<someone>Someone)|(?P<many>People|Children|Players|Guests|Dancers))"
+    r"|(?P<many>People|Children|Players|Guests|Dancers))"
     # With a description, as in "a person in red", it may be another one.
-    r" (?!(?:in|with|on|at|and|wearing|holding)\b)(?P<rest>(?(many)|(?:\w+s|is) ).*)"
+    r" (?!(?:in|with|on|at|and|of|\w{2,}ing|\w+ed)\b)(?P<rest>(?(many)|(?:\w+s|is) ).*)"
 )
+_INTRODUCED = re.compile(r"(?:An? (?=\w+ (?:\w+s|is|in|with) ))?(?P<noun>\w+) ")
 _PLACED_ALREADY = re.compile(r"[^,]{1,30},")
 
 
@@ -48,11 +49,8 @@ def flowing(facts: Sequence[str], moments: Sequence[Moment]) -> list[str]:
 
 def _referring_back(fact: str, before: str) -> str:
     """`A cook stirs` becomes `The cook stirs`, if the sentence before has brought in a cook."""
-    subject = _SUBJECT.fullmatch(fact)
-    if not subject:
-        return fact
-    noun = (subject["one"] or subject["many"] or "person").lower()
-    known = {"person" if word == "someone" else word for word in words(before)[:4]}
-    if noun not in known:
+    subject, earlier = _SUBJECT.fullmatch(fact), _INTRODUCED.match(before)
+    noun = subject and (subject["one"] or subject["many"]).lower()
+    if not subject or not earlier or noun != earlier["noun"].lower():
         return fact
     return f"They {subject['rest']}" if noun == "people" else f"The {noun} {subject['rest']}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from storyreel_models.retrieval.choice import Option, choose
 from storyreel_models.story import Progress
 from storyreel_models.writers.moment import Line, Moment
-from storyreel_models.writers.voice import fit_to_place, placed, places
+from storyreel_models.writers.voice import REPEAT_COST, fit_to_place, owning_repeats, placed, places
 
 
 class RetrieveVideoWriter:
@@ -28,7 +28,9 @@ class RetrievePhotoWriter:
                     for match in matches
                 ]
                 for matches, place in offered
-            ]
+            ],
+            REPEAT_COST,
         )
         scenes = [(matches[pick].scene, place) for (matches, place), pick in zip(offered, picks, strict=True)]
-        return [Line(placed(scene.told, scene.place, place), (scene.seen,)) for scene, place in scenes]
+        texts = owning_repeats([placed(scene.told, scene.place, place) for scene, place in scenes])
+        return [Line(text, (scene.seen,)) for text, (scene, _) in zip(texts, scenes, strict=True)]

@@ -36,7 +36,7 @@ def fit_writer(
     corpus = Bundle.load(bundle).corpus
     written = [label for label in read_labels(labels, LabelledPicture) if label.written]
     tokens = _features().writer_tokens(read_pictures(data, written))
-    state = _state_path(NAME, labels, corpus.stories, epochs, seed)
+    state = _state_path(NAME, labels, corpus.stories, tokens[0].tobytes(), epochs, seed)
     adapters, curves = fit_adapters(written, tokens, corpus, epochs, seed, state)
     save_network(bundle, NAME, adapters.config, adapters)
     typer.echo(f"Validation loss: {-curves.scores[0]:.3f} before, {-max(curves.scores[1:]):.3f} after.")
@@ -58,7 +58,8 @@ def fit_checker(data: Data, bundle: Target, labels: Labels = _PICTURES, seed: Se
         videos[label.file].vectors if label.file in videos else picture[None]
         for label, picture in zip(judged, pictures, strict=True)
     ]
-    state = _state_path(NAME, labels, loaded.corpus.stories, seed)
+    # Of the vectors that are searched, so that new encoders or a new corpus start the fitting afresh.
+    state = _state_path(NAME, labels, loaded.searched_vectors[:, 0].tobytes(), seed)
     net, curves = checker.fit_checker(loaded, judged, pictures, stories, features, seed, state)
     save_network(bundle, NAME, net.config, net)
     typer.echo(f"Validation loss: {-curves.scores[0]:.3f} before, {-max(curves.scores[1:]):.3f} after.")

@@ -111,5 +111,7 @@ def _unlabelled_topics(bundle: Bundle) -> Tensor:
     events = np.array([scene.event_type for scene in bundle.corpus.scenes])
     others = sorted(set(events) - _WELL_LABELLED_EVENTS)
     centres = [bundle.scene_vectors[events == event].mean(axis=0) for event in others]
-    basis: Tensor = torch.linalg.qr(torch.tensor(np.stack(centres) - bundle.scene_vectors.mean(axis=0)).T).Q
+    basis: Tensor = torch.linalg.qr(
+        torch.tensor(np.reshape(centres, (-1, DIMENSIONS)) - bundle.scene_vectors.mean(axis=0)).float().T
+    ).Q
     return basis

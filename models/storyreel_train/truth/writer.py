@@ -63,7 +63,7 @@ def fit_adapters(
 ) -> tuple[Adapters, Curves]:
     samples: dict[Split, list[Sample]] = {split: [] for split in Split}
     for label, picture in zip(labels, tokens, strict=True):
-        if label.written:
+        if label.written and label.judged:
             samples[label.split].append(Sample(label.written, label.judged, picture))
     torch.manual_seed(seed)
     model = LanguageModel()

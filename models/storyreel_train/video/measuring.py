@@ -20,6 +20,7 @@ from storyreel_train.video.systems import NARRATOR, RESBRNN, Systems
 from storyreel_train.video.telling import Teller, merged_clips, pseudo_gt_clips, references_of, uniform_clips
 
 RANDOM, UNIFORM, MERGED, KNN = "Random", "Uniform", "Gate and merge", "ResBRNN-kNN"
+MERGED_WITH_ODD = "Gate and merge, keeping odd shots"
 RECALLS = {"R@1": 1, "R@5": 5, "R@10": 10}
 _OVERLAPS = {"METEOR": "METEOR", "ROUGE_L": "ROUGE-L"} | {f"Bleu_{n}": f"BLEU-{n}" for n in range(1, 5)}
 _FEWEST_VIDEOS = 2
@@ -113,7 +114,8 @@ class Measurements:
         counts = zip(footage, map(len, clips[NARRATOR]), strict=True)
         plain = {UNIFORM: [uniform_clips(selectors[NARRATOR], *each) for each in counts]}
         if systems.run.recipe.on_backbone:
-            plain[MERGED] = [merged_clips(video.timeline) for video in footage]
+            for name, keeping_odd in ((MERGED, False), (MERGED_WITH_ODD, True)):
+                plain[name] = [merged_clips(video.timeline, keeping_odd=keeping_odd) for video in footage]
         clips = plain | clips
         stories = {
             name: teller.tell([video.frames(each) for video, each in zip(footage, chosen, strict=True)])

@@ -10,7 +10,7 @@ from storyreel_models.matching import Matcher
 from storyreel_models.narration import ClipSelector, most_sentences
 from storyreel_models.retrieval.assignment import NEAREST, assign
 from storyreel_models.retrieval.index import Rows, VectorIndex
-from storyreel_models.stretches import SAME, centre_of, cut
+from storyreel_models.stretches import SAME, centre_of, cut, standouts
 from storyreel_models.timeline import Clip, Timeline
 from storyreel_models.vectors import Vectors
 from storyreel_train.datasets.timed import TimedSentence
@@ -60,10 +60,12 @@ def uniform_clips(selector: ClipSelector, footage: Footage, count: int) -> list[
     return clips_at(selector, footage, [(n + 0.5) / count for n in range(count)])
 
 
-def merged_clips(timeline: Timeline) -> list[Clip]:
+def merged_clips(timeline: Timeline, *, keeping_odd: bool) -> list[Clip]:
     """Going without a Narrator: gate, merge, and tell each stretch from its most central frames."""
     vectors, edges_s, clips = timeline.vectors, timeline.edges_s.tolist(), []
-    for stretch in cut(vectors, most_sentences(timeline.duration_s), [], exactly=False):
+    count = most_sentences(timeline.duration_s)
+    odd = standouts(vectors, count // 2) if keeping_odd else []
+    for stretch in cut(vectors, count, odd, exactly=False):
         centre = vectors[centre_of(vectors, stretch)]
         frames = tuple(row for row in stretch if vectors[row] @ centre >= SAME)
         clips.append(Clip(edges_s[stretch.start], edges_s[stretch.stop], frames))
