@@ -28,10 +28,10 @@ SIZE = (512, 288)
 def main(
     data: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
     videos: int = 20,
-    writer: WriterName = WriterName.EVIDENCE,
+    writer: WriterName = WriterName.RETRIEVE,
     reserved: Annotated[bool, typer.Option("--reserved/--open", help="Tune on the open inputs only.")] = True,
 ) -> None:
-    """A moment counts as told when a sentence's thumbnail is one of its frames."""
+    """A moment counts as told when a sentence's thumbnail is one of its frames, whatever the writer."""
     chance = random.Random(0)
     hosts = [
         given.files[0].path for given in read_inputs(data, reserved=reserved) if given.kind is Kind.VIDEO

@@ -41,9 +41,9 @@ class WriterName(StrEnum):
 
 WRITERS = {
     Kind.VIDEO: (WriterName.EVIDENCE, WriterName.RETRIEVE),
-    Kind.PHOTOS: (WriterName.EVIDENCE, WriterName.RETRIEVE, WriterName.SEQ2SEQ),
+    Kind.PHOTOS: (WriterName.RETRIEVE, WriterName.EVIDENCE, WriterName.SEQ2SEQ),
 }
-"""The writers for each kind of story. The first is its default."""
+"""The writers for each kind of story. The first is its default: the one measured to be truest."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from storyreel_models.writers.moment import Moment
 _DOUBTFUL = 0.8
 """A clip whose best scene has less merit than this is looked at again."""
 _OTHER_VIEWS = 3
+_GLIMPSE_S, _GLIMPSE_MERIT = 15.0, 0.62
+"""A clip both shorter and more doubtful than this is mostly a fade, a graphic or a blur."""
 _MOSTLY_CARDS = 0.9
 _SPENT = 0.35
 """All that is safe to say of a clip is said elsewhere, if what is left for it lacks this much merit."""
@@ -49,6 +52,8 @@ class Storyboard:
         ]
         if clearest != clips:
             clips, evidence = clearest, retrieve(clearest)
+        if len(fewer := _without_glimpses(clips, evidence)) < len(clips):
+            clips, evidence = fewer, retrieve(fewer)
         while len(fewer := _merged(clips, evidence, only_spent=bool(sentences))) < len(clips):
             clips, evidence = fewer, retrieve(fewer)
 
@@ -77,6 +82,17 @@ def _clearest(
     ]
     merits = [found.best_merit, *(each.best_merit for each in retrieve(views))]
     return [clip, *views][int(np.argmax(merits))]
+
+
+def _without_glimpses(clips: list[Clip], evidence: Sequence[Evidence]) -> list[Clip]:
+    """The clips that remain take over the time of those that are left out."""
+    kept = [
+        clip
+        for clip, found in zip(clips, evidence, strict=True)
+        if clip.end_s - clip.start_s >= _GLIMPSE_S or found.best_merit >= _GLIMPSE_MERIT
+    ] or clips
+    edges_s = [clips[0].start_s, *(clip.start_s for clip in kept[1:]), clips[-1].end_s]
+    return [Clip(*span, clip.frames) for span, clip in zip(pairwise(edges_s), kept, strict=True)]
 
 
 def _merged(clips: Sequence[Clip], evidence: Sequence[Evidence], *, only_spent: bool) -> list[Clip]:

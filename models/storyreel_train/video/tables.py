@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from storyreel_train.photos.judge import difference, table
 from storyreel_train.statistics import mean_interval
 from storyreel_train.video.footage import Kind
-from storyreel_train.video.measuring import MERGED, UNIFORM, Figures, Row, Task
+from storyreel_train.video.measuring import MERGED, MERGED_WITH_ODD, UNIFORM, Figures, Row, Task
 from storyreel_train.video.recipes import BACKBONE, PAPER_NAME
 from storyreel_train.video.systems import EMB, FROZEN, NARRATOR, RESBRNN
 
@@ -23,6 +23,7 @@ _QUESTIONS = [
     (Task.SELECTION, "CIDEr", NARRATOR, UNIFORM),
     (Task.SELECTION, "Margin", NARRATOR, UNIFORM),
     (Task.SELECTION, "CIDEr", NARRATOR, MERGED),
+    (Task.SELECTION, "CIDEr", NARRATOR, MERGED_WITH_ODD),
 ]
 
 
