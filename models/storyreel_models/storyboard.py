@@ -17,7 +17,7 @@ from storyreel_models.writers.moment import Moment
 _DOUBTFUL = 0.8
 """A clip whose best scene has less merit than this is looked at again."""
 _OTHER_VIEWS = 3
-_GLIMPSE_S, _GLIMPSE_MERIT = 15.0, 0.62
+_GLIMPSE_S, _GLIMPSE_MERIT = 6.0, 0.62
 """A clip both shorter and more doubtful than this is mostly a fade, a graphic or a blur."""
 _MOSTLY_CARDS = 0.9
 _SPENT = 0.35
