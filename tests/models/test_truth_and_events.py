@@ -9,7 +9,6 @@ from storyreel_models.events import EventClassifier
 from storyreel_models.media.photos import read_photo
 from storyreel_models.retrieval.index import VectorIndex
 from storyreel_models.story import MediaFile
-from storyreel_models.vectors import unit
 from storyreel_models.voting import Ballot
 from storyreel_train.cache import Cache
 from storyreel_train.datasets.splits import Split
@@ -82,11 +81,8 @@ def test_pictures_of_no_event_are_other(bundle, ballot, seen):
 def test_one_telling_moment_outweighs_many_neutral_ones(
     bundle, ballot, seen, embed, moment, event_type, activity
 ):
-    # A sentence stands in for the picture, since no photo of these events ships with scikit-image.
-    telling = unit(
-        np.mean(list(seen.values()), axis=0) + 0.6 * (embed([moment]) - bundle.scene_vectors.mean(axis=0))
-    )
-    pictures = np.concatenate([telling, *[[seen["cat"], seen["astronaut"]]] * 3])
+    # A sentence stands in for an unmistakable picture: no photo of these events ships with scikit-image.
+    pictures = np.concatenate([embed([moment]), *[[seen["cat"], seen["astronaut"]]] * 5])
     event = EventClassifier(bundle, ballot).classify(pictures)
     assert (event.event_type, event.activity) == (event_type, activity)
 

@@ -3,8 +3,11 @@ import numpy as np
 import pytest
 
 from benchmarks.large_index import synthetic_pictures, synthetic_sentences
-from storyreel_models.bundle import Bundle
+from storyreel_models.bundle import Bundle, shipped_folder
 from storyreel_models.errors import BundleError
+from storyreel_models.matching import Matcher
+from storyreel_models.nets.encoder import Encoders, EncodersConfig
+from storyreel_models.nets.resbrnn import ResBRNN
 from storyreel_models.retrieval.corpus import read_corpus
 from storyreel_models.retrieval.index import MAX_EXACT_VECTORS, VectorIndex
 from storyreel_models.vectors import unit
@@ -56,6 +59,9 @@ def test_a_saved_index_takes_only_the_vectors_that_it_was_built_from(large, vect
 def test_a_bundle_loads_its_large_index_without_building_it(tmp_path, monkeypatch, large, vectors):
     (tmp_path / "corpus").mkdir()
     (tmp_path / "corpus/other.scenes").write_text("".join(f"Scene {row}.\n" for row in range(len(vectors))))
+    # Untrained, the encoders leave vectors as they are.
+    encoders = Encoders(EncodersConfig(frame_size=64, word_size=64, hidden_size=4))
+    Matcher(encoders, ResBRNN(Matcher.load(shipped_folder()).resbrnn.config)).save(tmp_path)
     Bundle(tmp_path, read_corpus(tmp_path / "corpus"), vectors, vectors[:0]).save()
     monkeypatch.delattr(faiss, "PCAMatrix")
     scores, _ = Bundle.load(tmp_path).scene_index().search(QUERIES, 1)
