@@ -75,7 +75,7 @@ def test_pictures_of_no_event_are_other(bundle, ballot, seen):
     [
         ("a birthday cake with lit candles on a table", "birthday", None),
         ("a bride and groom at the altar", "wedding", None),
-        ("a rally in a tennis match", "sports", "tennis"),
+        ("A tennis player swings a racket on a court.", "sports", "tennis"),
     ],
 )
 def test_one_telling_moment_outweighs_many_neutral_ones(
