@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import zlib
@@ -63,6 +64,8 @@ def base(tmp_path):
     for event_type, text in OURS.items():
         (folder / f"corpus/{event_type}.scenes").write_text(text)
     (folder / "manifest.json").write_bytes((shipped_folder() / "manifest.json").read_bytes())
+    others = shutil.ignore_patterns("two-channel*", "writer-adapters*")
+    shutil.copytree(shipped_folder() / "networks", folder / "networks", ignore=others)
     reindex(folder, WordEmbedder())
     return folder
 
@@ -87,7 +90,13 @@ def test_a_bundle_holds_both_corpora_and_the_networks(out):
         "## A kiln | glows.": "pottery",
         "A lion sleeps.": "zoo",
     }
-    assert {path.name for path in out.iterdir()} == {"corpus", "nets", "manifest.json", "written.json"}
+    assert {path.name for path in out.iterdir()} == {
+        "corpus",
+        "nets",
+        "networks",
+        "manifest.json",
+        "written.json",
+    }
     assert (out / "nets/trained.json").read_text() == "{}"
 
 

@@ -117,19 +117,18 @@ def test_the_papers_narrator_learns_which_things_people_tell(tmp_path):
         assert sorted(things) == [5, 6, 7]
 
 
-def test_our_narrator_learns_from_cider_that_people_tell_the_brief_shots(tmp_path):
-    def mostly_dull(generator):
-        shots = generator.permutation([*generator.permutation(8)[:4], *(8 + generator.permutation(8)[:5])])
-        things = np.repeat(shots, np.where(shots < 8, 1, 3))
-        return AXES[things], [WORDS[thing] if thing < 8 else None for thing in things]
+def test_our_narrator_learns_from_cider_to_end_a_clip_before_its_shot_drifts(tmp_path):
+    def drifting(generator):
+        things = generator.permutation(8)[:4]
+        frames = [AXES[thing] + drift * AXES[thing + 8] for thing in things for drift in (0.7, 1.8)]
+        return frames, [text for thing in things for text in (WORDS[thing], None)]
 
-    run = planted(replace(OURS, narrator=learning(0.05, 6, batch_size=2)), mostly_dull, tmp_path)
+    recipe = replace(OURS, narrator=learning(0.05, 10, batch_size=2), longest_clip_s=14)
+    run = planted(recipe, drifting, tmp_path)
 
     selector = fit_narrator(run, untrained(run), Variant())
 
     curves = run.curves["Narrator"]
     assert curves.scores[curves.best_epoch] > curves.scores[0]
-    timelines = [video.timeline for video in run.material.splits[Split.TEST]]
-    importance = np.concatenate([selector.decide(selector.view(each)).importance for each in timelines])
-    brief = np.concatenate([each.vectors.argmax(axis=1) for each in timelines]) < 8
-    assert importance[brief].mean() > importance[~brief].mean() + 0.05
+    clips = [clip for video in run.material.splits[Split.TEST] for clip in selector.select(video.timeline)]
+    assert np.mean([len(clip.frames) == 1 and clip.frames[0] % 2 == 0 for clip in clips]) > 0.9
