@@ -28,6 +28,20 @@ def part_of(progress: Progress, start: float, end: float) -> Progress:
     return lambda fraction: progress(start + (end - start) * fraction)
 
 
+class Stage(StrEnum):
+    WATCHING = "watching"
+    CHOOSING = "choosing"
+    WRITING = "writing"
+
+
+WATCHED, CHOSEN = 0.6, 0.7
+"""The fractions done when the pictures are read and embedded, and when the moments and evidence are found."""
+
+
+def stage_at(fraction: float) -> Stage:
+    return Stage.WATCHING if fraction < WATCHED else Stage.CHOOSING if fraction < CHOSEN else Stage.WRITING
+
+
 class Kind(StrEnum):
     VIDEO = "video"
     PHOTOS = "photos"

@@ -7,7 +7,7 @@ from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
-from storyreel.api import health_routes, library_routes, problems, tell_routes
+from storyreel.api import export_routes, health_routes, library_routes, problems, search_routes, tell_routes
 from storyreel.api.context import Context
 from storyreel.api.guard import Guard
 from storyreel.api.metrics import Metrics, RequestTimer
@@ -32,8 +32,8 @@ def create_app(context: Context, api_key: str | None) -> FastAPI:
     app.add_middleware(RequestTimer, metrics=app.state.metrics)
     # The guard checks the key. This only tells OpenAPI about it.
     documented_key = [] if api_key is None else [Depends(HTTPBearer(auto_error=False))]
-    app.include_router(tell_routes.router, dependencies=documented_key)
-    app.include_router(library_routes.router, dependencies=documented_key)
+    for routes in (tell_routes, library_routes, search_routes, export_routes):
+        app.include_router(routes.router, dependencies=documented_key)
     app.include_router(health_routes.metrics_router, dependencies=documented_key)
     app.include_router(health_routes.router)
 

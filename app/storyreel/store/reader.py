@@ -1,9 +1,8 @@
 """Reads stories."""
 
-import operator
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from datetime import date, datetime, time, timedelta, timezone
+from collections.abc import Sequence
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +10,7 @@ from ulid import ULID
 
 from storyreel.errors import NotFoundError
 from storyreel.store import tables
+from storyreel.store.filters import conditions
 from storyreel.store.records import (
     UNFINISHED,
     Failure,
@@ -21,7 +21,6 @@ from storyreel.store.records import (
     StoredStory,
     UploadedFile,
 )
-from storyreel.store.words import contains_words
 from storyreel_models.story import Kind
 
 stories = tables.stories
@@ -42,7 +41,7 @@ class StoryReader:
 
     def page(self, filters: Filters, limit: int, cursor: str | None = None) -> Page:
         """Newest first. The cursor is the last id seen, so pages hold still while stories come and go."""
-        query = sa.select(stories).where(*_conditions(filters)).order_by(stories.c.id.desc())
+        query = sa.select(stories).where(*conditions(filters)).order_by(stories.c.id.desc())
         if cursor is not None:
             query = query.where(stories.c.id < cursor)
         found = self._load(query.limit(limit + 1))
@@ -117,27 +116,6 @@ def _load_sentences(connection: sa.Connection, story_ids: Sequence[str]) -> dict
 
 def _parts(table: sa.Table, story_ids: Sequence[str]) -> sa.Executable:
     return sa.select(table).where(table.c.story_id.in_(story_ids)).order_by(table.c.position)
-
-
-def _conditions(filters: Filters) -> Iterator[sa.ColumnElement[bool]]:
-    for column, compare, value in (
-        (stories.c.event_type, operator.eq, filters.event_type),
-        (stories.c.activity, operator.eq, filters.activity),
-        (stories.c.kind, operator.eq, filters.kind),
-        (stories.c.status, operator.eq, filters.status),
-        (stories.c.created_at, operator.ge, filters.created_after),
-        (stories.c.created_at, operator.lt, filters.created_before),
-        (stories.c.captured_local, operator.ge, _midnight(filters.captured_after)),
-        (stories.c.captured_local, operator.lt, _midnight(filters.captured_before)),
-    ):
-        if value is not None:
-            yield compare(column, value)
-    if filters.q:
-        yield contains_words(filters.q)
-
-
-def _midnight(day: date | None) -> datetime | None:
-    return None if day is None else datetime.combine(day, time.min)
 
 
 def _story(row: sa.Row[Any], sentences: list[StoredSentence], files: list[UploadedFile]) -> StoredStory:

@@ -1,0 +1,32 @@
+"""The filters of the list and of search, as SQL."""
+
+import operator
+from collections.abc import Iterator
+from datetime import date, datetime, time
+
+import sqlalchemy as sa
+
+from storyreel.store.records import Filters
+from storyreel.store.tables import stories
+from storyreel.store.words import contains_words
+
+
+def conditions(filters: Filters) -> Iterator[sa.ColumnElement[bool]]:
+    for column, compare, value in (
+        (stories.c.event_type, operator.eq, filters.event_type),
+        (stories.c.activity, operator.eq, filters.activity),
+        (stories.c.kind, operator.eq, filters.kind),
+        (stories.c.status, operator.eq, filters.status),
+        (stories.c.created_at, operator.ge, filters.created_after),
+        (stories.c.created_at, operator.lt, filters.created_before),
+        (stories.c.captured_local, operator.ge, _midnight(filters.captured_after)),
+        (stories.c.captured_local, operator.lt, _midnight(filters.captured_before)),
+    ):
+        if value is not None:
+            yield compare(column, value)
+    if filters.q:
+        yield contains_words(filters.q)
+
+
+def _midnight(day: date | None) -> datetime | None:
+    return None if day is None else datetime.combine(day, time.min)
