@@ -1,6 +1,7 @@
 """The parameters that the API takes."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import Annotated
 
@@ -15,6 +16,7 @@ DEFAULT_WAIT_S = 120
 MAX_WAIT_S = 3600
 DEFAULT_PAGE_SIZE = 20
 MAX_PAGE_SIZE = 200
+MAX_HITS = 100
 MAX_TEXT_LENGTH = 200
 STORY_ID = re.compile(r"[0-9A-Z]{26}")
 
@@ -88,7 +90,7 @@ class PhotosQuery(TellQuery):
     writer: str | None = _writer_field(Kind.PHOTOS)
 
 
-class ListQuery(Parameters):
+class FilterQuery(Parameters):
     event_type: Label | None = Field(default=None, examples=["birthday"])
     """One of /v1/events, in any letter case."""
     activity: Label | None = None
@@ -102,8 +104,22 @@ class ListQuery(Parameters):
     captured_after: Day | None = Field(default=None, examples=["2026-06-01"])
     """Filmed on or after this day, by the camera's clock."""
     captured_before: Day | None = None
+    sha256: Annotated[str, AnyCase, Field(pattern="^[0-9a-fA-F]{64}$")] | None = None
+    """Told from a file with this hash."""
+
+    def filters(self) -> Filters:
+        return Filters(**self.model_dump(include=set(FilterQuery.model_fields) - {"sha256"}))
+
+
+class ListQuery(FilterQuery):
     limit: int = Field(default=DEFAULT_PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
     cursor: Annotated[str, AfterValidator(_as_cursor)] | None = None
 
+
+class SearchQuery(FilterQuery):
+    q: Text = Field(examples=["blowing out candles"])
+    """What the moment shows, or words of its story."""
+    limit: int = Field(default=DEFAULT_PAGE_SIZE, ge=1, le=MAX_HITS)
+
     def filters(self) -> Filters:
-        return Filters(**self.model_dump(exclude={"limit", "cursor"}))
+        return replace(super().filters(), q=None)

@@ -11,7 +11,7 @@ from storyreel.store.tables import stories
 from storyreel.store.words import contains_words
 
 
-def conditions(filters: Filters) -> Iterator[sa.ColumnElement[bool]]:
+def conditions(filters: Filters, engine: sa.Engine | None = None) -> Iterator[sa.ColumnElement[bool]]:
     for column, compare, value in (
         (stories.c.event_type, operator.eq, filters.event_type),
         (stories.c.activity, operator.eq, filters.activity),
