@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import traceback
+from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -15,14 +16,17 @@ from multiprocessing.util import get_temp_dir
 from typing import Any
 
 from storyreel_models.errors import StoryreelError, UnreadableMediaError
+from storyreel_models.media.photos import Photo
 from storyreel_models.media.reading import MediaReader, Read, T
-from storyreel_models.story import MediaFile, Progress
+from storyreel_models.story import MediaFile, Progress, ignore_progress
 
 # The system also kills a sound decoder, when memory is short.
 MAX_TRIES = 2
 # A video without an index is read through before its first frame is decoded.
 SLOWEST_BYTES_A_SECOND = 5 * 10**6
 TICK_S = 0.25
+MAX_KEPT_PHOTO_SETS = 8
+"""A decoded photo takes about 250 kB."""
 
 if sys.platform == "win32":
     _PROCESSES = multiprocessing.get_context("spawn")
@@ -44,9 +48,23 @@ class IsolatedReader(MediaReader):
 
     def __init__(self, timeout_s: float) -> None:
         self._timeout_s = timeout_s
+        self._kept: OrderedDict[tuple[MediaFile, ...], list[Photo]] = OrderedDict()
+        self._kept_lock = threading.Lock()
         # A child imports the command's module again, unless the helper has.
         _PROCESSES.set_forkserver_preload([__name__, "storyreel.cli"])
         self.photos([])  # Starts the helper, which the first story would otherwise wait for.
+
+    def photos(self, files: Sequence[MediaFile], progress: Progress = ignore_progress) -> list[Photo]:
+        """They are asked for twice, to be checked and then to be told, so they are kept in between."""
+        with self._kept_lock:
+            if photos := self._kept.pop(tuple(files), None):
+                return photos
+        photos = super().photos(files, progress)
+        with self._kept_lock:
+            self._kept[tuple(files)] = photos
+            if len(self._kept) > MAX_KEPT_PHOTO_SETS:
+                self._kept.popitem(last=False)
+        return photos
 
     def each(self, read: Read[T], files: Sequence[MediaFile], progress: Progress) -> list[T]:
         results: list[T] = []

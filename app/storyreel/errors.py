@@ -21,6 +21,28 @@ class ForeignRequestError(StoryreelError):
     code = "foreign_request"
 
 
+class OutsideArchiveError(StoryreelError):
+    code = "outside_archive"
+
+
+class OriginalGoneError(StoryreelError):
+    """A story's video or photo was not kept, or is no longer where and as it was."""
+
+    code = "original_gone"
+
+
+class DifferentFileError(StoryreelError):
+    code = "different_file"
+
+
+class RangeError(StoryreelError):
+    code = "range_not_satisfiable"
+
+
+class StoryUnfinishedError(StoryreelError):
+    code = "story_unfinished"
+
+
 class BadUploadError(StoryreelError):
     code = "bad_upload"
 

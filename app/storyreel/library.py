@@ -1,19 +1,23 @@
 """The library of stories: the database, the uploads and the queue, kept in step."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
 
-from storyreel.errors import QueueFullError
+from storyreel.errors import DifferentFileError, NotFoundError, QueueFullError
 from storyreel.jobs.queue import JobQueue
 from storyreel.store.ledger import StoryLedger
 from storyreel.store.media import MediaStore, Upload
 from storyreel.store.nodes import Roster
+from storyreel.store.originals import Originals
 from storyreel.store.reader import StoryReader
-from storyreel.store.records import Filters, Page, Submission
-from storyreel.telling import check_files
+from storyreel.store.records import Correction, Filters, Page, Submission, UploadedFile
+from storyreel.telling import check_files, display_name
 from storyreel_models.errors import InvalidOptionError
 from storyreel_models.media.reading import MediaReader
-from storyreel_models.story import Kind
+from storyreel_models.story import Kind, MediaFile, Options
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +26,7 @@ logger = logging.getLogger(__name__)
 class Library:
     stories: StoryReader
     media: MediaStore
+    originals: Originals
     ledger: StoryLedger
     queue: JobQueue
     roster: Roster
@@ -41,10 +46,40 @@ class Library:
     def submit(self, upload: Upload, submission: Submission) -> tuple[str, bool]:
         """The story's id, and whether it is new."""
         self.media.keep(upload)
-        story_id, is_new = self.ledger.add(submission, self.queue.enqueue)
-        self.queue.wake(submission.kind)
-        logger.info("Story %s is %s", story_id, "queued" if is_new else "asked for again")
-        return story_id, is_new
+        return self._add(submission)
+
+    def submit_in_place(
+        self, path: Path, expected_sha256: str | None, options: Options, raise_if_unwanted: Callable[[], None]
+    ) -> tuple[str, bool]:
+        """As `submit`, for a video in an archive. One that is known and unchanged is not read again."""
+        archive, name = self.originals.archive, display_name(path.name)
+        copy = archive.look_up(path)
+        if not (sha256 := self.stories.known_sha256(copy)):
+            check_files(self.reader, Kind.VIDEO, [MediaFile(copy.path, name)])
+            sha256 = archive.sha256(copy, raise_if_unwanted)
+        if expected_sha256 not in (None, sha256):
+            raise DifferentFileError(f"The server's {name} is another file than yours. Upload yours.")
+        video = UploadedFile(name, copy.size_bytes, sha256)
+        return self._add(Submission(Kind.VIDEO, options, None, (video,), (copy,)))
+
+    def retell(self, story_id: str, told: Submission, options: Options) -> bool:
+        """Whether a new telling is queued. It is refused at once if an original is gone."""
+        for position in range(len(told.files)):
+            self.originals.open(told, position).close()
+        if is_new := self.ledger.retell(story_id, options, self.queue.enqueue):
+            self.queue.wake(told.kind)
+            logger.info("Story %s is queued to be told again", story_id)
+        return is_new
+
+    def correct(self, story_id: str, correction: Correction) -> None:
+        self.check_event_type(correction.event_type)
+        self.ledger.correct(story_id, correction)
+
+    def open_original(self, story_id: str, position: int) -> tuple[UploadedFile, BinaryIO]:
+        told = self.stories.submission(story_id)
+        if position >= len(told.files):
+            raise NotFoundError(f"There is no file {position} of story {story_id!r}.")
+        return told.files[position], self.originals.open(told, position)
 
     def delete(self, story_id: str) -> None:
         """A job at work on the story finds it gone when it next reports progress, and stops."""
@@ -53,11 +88,19 @@ class Library:
         logger.info("Story %s is deleted", story_id)
 
     def find(self, filters: Filters, limit: int, cursor: str | None) -> Page:
-        wanted = filters.event_type
+        self.check_event_type(filters.event_type)
+        return self.stories.page(filters, limit, cursor)
+
+    def check_event_type(self, wanted: str | None) -> None:
         if wanted is not None and wanted not in self.event_types and wanted not in (known := self.events()):
             raise InvalidOptionError(f"There is no event type {wanted!r}. Choose from {', '.join(known)}.")
-        return self.stories.page(filters, limit, cursor)
 
     def events(self) -> dict[str, int]:
         """Stories by event type: each that this model knows, and any that an earlier one gave."""
         return dict.fromkeys(self.event_types, 0) | self.stories.event_counts()
+
+    def _add(self, submission: Submission) -> tuple[str, bool]:
+        story_id, is_new = self.ledger.add(submission, self.queue.enqueue)
+        self.queue.wake(submission.kind)
+        logger.info("Story %s is %s", story_id, "queued" if is_new else "asked for again")
+        return story_id, is_new

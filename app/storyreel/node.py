@@ -16,11 +16,13 @@ from storyreel.jobs.watch import Watch, repeating
 from storyreel.jobs.worker import Worker
 from storyreel.library import Library
 from storyreel.settings import Settings
+from storyreel.store.archive import Archive
 from storyreel.store.data_folder import make_data_folder, node_folder
 from storyreel.store.database import open_database, private_sqlite_url
 from storyreel.store.ledger import StoryLedger
 from storyreel.store.media import MediaStore
 from storyreel.store.nodes import Roster
+from storyreel.store.originals import Originals
 from storyreel.store.places import open_place
 from storyreel.store.reader import StoryReader
 
@@ -79,9 +81,10 @@ def open_library(settings: Settings, storage: Storage, model: Model) -> Iterator
     """Stands in for dead nodes and, given a storyteller, works the queue, until the block ends."""
     engine, media = storage.engine, storage.media
     roster = Roster(engine)
-    ledger = StoryLedger(engine, model.version, model.backbone_name)
+    ledger = StoryLedger(engine, model.version, model.backbone_name, settings.keep_videos)
+    originals = Originals(media, Archive(settings.archive_dirs))
     reader = IsolatedReader(settings.decode_timeout_s)
-    worker = Worker(model.storyteller, reader, ledger, media) if model.storyteller else None
+    worker = Worker(model.storyteller, reader, ledger, originals) if model.storyteller else None
     watch = Watch(roster, storage.node_id, is_worker=worker is not None)
 
     def hand_on_jobs() -> None:
@@ -96,4 +99,4 @@ def open_library(settings: Settings, storage: Storage, model: Model) -> Iterator
             stack.callback(worker.stop)
         stack.enter_context(repeating(hand_on_jobs, settings.node_timeout_s))
         stack.enter_context(repeating(media.sweep, settings.node_timeout_s))
-        yield Library(StoryReader(engine), media, ledger, queue, roster, reader, model.event_types)
+        yield Library(StoryReader(engine), media, originals, ledger, queue, roster, reader, model.event_types)

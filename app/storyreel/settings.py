@@ -1,5 +1,6 @@
 """Settings, from `STORYREEL_*` variables."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,12 @@ from storyreel_models.story import WriterName
 PREFIX = "STORYREEL_"
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Folders = Annotated[
+    tuple[Folder, ...],
+    NoDecode,
+    # An empty entry would be the working directory.
+    BeforeValidator(lambda paths: filter(None, paths.split(os.pathsep)) if isinstance(paths, str) else paths),
+]
 Writers = Annotated[
     frozenset[WriterName],
     NoDecode,
@@ -28,6 +35,8 @@ class Settings(BaseSettings):
     data_dir: Folder = Field(default_factory=lambda: user_data_path("storyreel", appauthor=False))
     database_url: SecretStr | None = None
     media_url: str | None = None
+    archive_dirs: Folders = ()
+    keep_videos: bool = True
     api_key: SecretStr | None = None
     weights_dir: Folder | None = None
     writers: Writers = frozenset(WriterName)

@@ -16,7 +16,7 @@ STAGES = {
     "stored": ("storyreel.jobs.worker:Worker", "_begin"),
     "decoding": ("storyreel.decoders:IsolatedReader", "_result"),
     "embedding": ("storyreel_models.backbone:PictureEmbedder", "__call__"),
-    "saving": ("storyreel.store.ledger:StoryLedger", "_insert_told_parts"),
+    "saving": ("storyreel.store.told", "insert_in_order"),
     "deleting": ("storyreel.store.places:LocalFolder", "remove"),
 }
 

@@ -155,7 +155,7 @@ def test_unknown_paths_and_methods_get_problem_documents(client):
     problem(client.get(f"/v1/stories/{'0' * 26}/thumbnails/{10**30}"), 422, "invalid_option")
     for path, allowed in {
         "events": "GET",
-        f"stories/{'0' * 26}": "DELETE, GET",
+        f"stories/{'0' * 26}": "DELETE, GET, PATCH",
         "stories/video": "POST",
     }.items():
         response = client.put(f"/v1/{path}")

@@ -22,10 +22,12 @@ from storyreel.jobs.worker import MAX_ATTEMPTS, Worker, WorkerStopped
 from storyreel.node import open_storage
 from storyreel.settings import Settings
 from storyreel.store import tables
+from storyreel.store.archive import Archive
 from storyreel.store.incoming import IncomingFile
 from storyreel.store.ledger import StoryLedger
 from storyreel.store.media import MediaStore
 from storyreel.store.nodes import Roster
+from storyreel.store.originals import Originals
 from storyreel.store.places import RemoteStore
 from storyreel.store.reader import StoryReader
 from storyreel.store.records import Failure, Filters, Status, Submission
@@ -55,7 +57,7 @@ class Store:
         self.jobs.append(job_id)
 
     def worker(self, stage):
-        return Worker(stage, IN_PROCESS, self.ledger, self.media)
+        return Worker(stage, IN_PROCESS, self.ledger, Originals(self.media, Archive([])))
 
 
 def told(text):
@@ -242,7 +244,7 @@ def test_a_worker_with_no_room_to_fetch_an_upload_waits_for_some(store, tmp_path
     media = MediaStore(store.engine, place, store.node_id, min_free_bytes=0)
     storyteller = SimpleNamespace(tell_video=lambda *arguments: told("We had cake."))
 
-    Worker(Stage(storyteller), IN_PROCESS, store.ledger, media).run(store.jobs[0])
+    Worker(Stage(storyteller), IN_PROCESS, store.ledger, Originals(media, Archive([]))).run(store.jobs[0])
 
     assert (faults, store.stories.get(story_id).status) == ([], Status.DONE)
     assert len(media_files(tmp_path)) == 1

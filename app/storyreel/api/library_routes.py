@@ -1,16 +1,20 @@
-"""The calls that find, read and delete stored stories."""
+"""The calls that find, read, correct and delete stored stories."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
 
+from storyreel.api import file_routes, progress_routes
+from storyreel.api.bodies import MAX_BODY_BYTES, StoryChange
 from storyreel.api.context import CurrentContext
 from storyreel.api.queries import ListQuery, StoryId
 from storyreel.api.schemas import Event, EventList, Story, StoryPage
 
 MAX_SQL_INTEGER = 2**31 - 1
 
-router = APIRouter(prefix="/v1", tags=["Library"])
+router = APIRouter(prefix="/v1", tags=["Library"], max_body_size=MAX_BODY_BYTES)
+router.include_router(file_routes.router)
+router.include_router(progress_routes.router)
 
 
 class JpegResponse(Response):
@@ -27,6 +31,13 @@ def list_stories(context: CurrentContext, query: Annotated[ListQuery, Query()]) 
 @router.get("/stories/{story_id:id}")
 def get_story(context: CurrentContext, story_id: StoryId) -> Story:
     """The story, in whatever status it has."""
+    return Story.of(context.library.stories.get(story_id))
+
+
+@router.patch("/stories/{story_id:id}")
+def correct_story(context: CurrentContext, story_id: StoryId, change: StoryChange) -> Story:
+    """Corrects the title, the event type or sentences. Corrections outlive telling the story again."""
+    context.library.correct(story_id, change.correction())
     return Story.of(context.library.stories.get(story_id))
 
 

@@ -1,4 +1,4 @@
-"""Every error as an RFC 9457 problem document. This file alone knows their status codes."""
+"""Answers every error with a problem document."""
 
 import logging
 from collections.abc import Mapping
@@ -8,35 +8,21 @@ from typing import Any
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
 from storyreel import errors
+from storyreel.api.statuses import Problem
 from storyreel.store.database import OUTAGES
-from storyreel_models import errors as model_errors
 from storyreel_models.errors import InvalidOptionError, StoryreelError
 
 logger = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
+NOT_JSON = "The body is not a JSON object. Send one in UTF-8, with `Content-Type: application/json`."
+MAX_FAULTS_SHOWN = 5
+MAX_ECHO_LENGTH = 80
 
-# By code rather than by class, since a failed story keeps only its error's code.
-STATUS_BY_CODE = {
-    errors.UnauthorizedError.code: 401,
-    errors.ForeignRequestError.code: 403,
-    errors.NotFoundError.code: 404,
-    errors.UploadStalledError.code: 408,
-    errors.UploadTooLargeError.code: 413,
-    errors.BadUploadError.code: 422,
-    model_errors.InvalidOptionError.code: 422,
-    model_errors.MediaLimitError.code: 422,
-    model_errors.NothingVisibleError.code: 422,
-    model_errors.UnreadableMediaError.code: 422,
-    errors.QueueFullError.code: 429,
-    errors.UnavailableError.code: 503,
-    errors.DiskFullError.code: 507,
-}
 HEADERS_BY_CODE = {
     errors.UnauthorizedError.code: {"WWW-Authenticate": "Bearer"},
     errors.QueueFullError.code: {"Retry-After": "30"},
@@ -44,24 +30,12 @@ HEADERS_BY_CODE = {
 }
 
 
-class Problem(BaseModel):
-    type: str = "about:blank"
-    title: str = Field(examples=["Unprocessable Entity"])
-    status: int = Field(examples=[422])
-    code: str = Field(description="Stable, for programs.", examples=["unreadable_media"])
-    detail: str = Field(description="The cause and the cure.", examples=["notes.txt is not a video."])
-
-    @classmethod
-    def of(cls, code: str, detail: str, status: int | None = None) -> "Problem":
-        status = status or STATUS_BY_CODE.get(code, 500)
-        return cls(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
-
-    def response(self, headers: Mapping[str, str] | None = None) -> JSONResponse:
-        return JSONResponse(self.model_dump(), self.status, headers, MEDIA_TYPE)
+def problem_response(problem: Problem, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    return JSONResponse(problem.model_dump(), problem.status, headers, MEDIA_TYPE)
 
 
 def error_response(error: StoryreelError) -> JSONResponse:
-    return Problem.of(error.code, str(error)).response(HEADERS_BY_CODE.get(error.code))
+    return problem_response(Problem.of(error.code, str(error)), HEADERS_BY_CODE.get(error.code))
 
 
 async def _on_our_error(request: Request, error: StoryreelError) -> JSONResponse:
@@ -69,19 +43,34 @@ async def _on_our_error(request: Request, error: StoryreelError) -> JSONResponse
 
 
 async def _on_invalid_parameter(request: Request, error: RequestValidationError) -> JSONResponse:
-    faults = (f"{fault['loc'][-1]}={fault['input']!r}: {_reason(fault)}." for fault in error.errors())
-    return error_response(InvalidOptionError(" ".join(faults)))
+    detail = " ".join(map(_described, error.errors()[:MAX_FAULTS_SHOWN]))
+    # JSON can spell half of a character, which UTF-8 cannot.
+    return error_response(InvalidOptionError(detail.encode(errors="replace").decode()))
 
 
-def _reason(fault: Mapping[str, Any]) -> str:
-    return "No such parameter; /docs lists them" if fault["type"] == "extra_forbidden" else fault["msg"]
+def _described(fault: Mapping[str, Any]) -> str:
+    name = ".".join(map(str, fault["loc"][1:]))[:MAX_ECHO_LENGTH]
+    reason = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "json_invalid" or (not name and fault["type"] != "value_error"):
+        return NOT_JSON
+    if fault["type"] == "extra_forbidden":
+        reason = "No such parameter; /docs lists them"
+    if fault["type"] == "missing" or not name:
+        return f"{name or 'The body'}: {reason}."
+    return f"{name}={repr(fault['input'])[:MAX_ECHO_LENGTH]}: {reason}."
 
 
 async def _on_routing_error(request: Request, error: HTTPException) -> JSONResponse:
+    if error.status_code == HTTPStatus.BAD_REQUEST:
+        return error_response(InvalidOptionError(NOT_JSON))
+    if error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+        return error_response(errors.UploadTooLargeError("The body is too large for this call. Send less."))
     detail = f"There is no {request.method} {request.scope['path']}. /docs lists the calls."
     code = HTTPStatus(error.status_code).name.lower()
     allowed = _allowed_methods(request) if error.status_code == HTTPStatus.METHOD_NOT_ALLOWED else None
-    return Problem.of(code, detail, error.status_code).response({"Allow": allowed} if allowed else None)
+    return problem_response(
+        Problem.of(code, detail, error.status_code), {"Allow": allowed} if allowed else None
+    )
 
 
 def _allowed_methods(request: Request) -> str:

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from storyreel.api.problems import Problem
-from storyreel.store.records import Status, StoredStory
-from storyreel_models.story import Kind
+from storyreel.api.statuses import Problem
+from storyreel.store.records import Standing, Status, StoredStory
+from storyreel_models.story import Kind, Stage, stage_at
 
 
 class Document(BaseModel):
@@ -48,35 +48,55 @@ class Telling(Document):
 
 class Sentence(ToldSentence):
     thumbnail_url: str = Field(examples=["/v1/stories/01JGK3W5Q8X2M7T9B4C6D1E0FH/thumbnails/0"])
+    corrected: bool = Field(examples=[False])
+    """Whether a person wrote this text."""
 
 
 class File(Document):
     name: str = Field(examples=["party.mp4"])
     size_bytes: int = Field(examples=[755_000_000])
     sha256: str = Field(examples=["9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"])
+    url: str | None = Field(examples=["/v1/stories/01JGK3W5Q8X2M7T9B4C6D1E0FH/files/0"])
+    """The original. Null if it is not kept."""
 
 
-class Work(Document):
+class Identity(Document):
     id: str = Field(examples=["01JGK3W5Q8X2M7T9B4C6D1E0FH"])
+
+
+class Progress(Document):
     status: Status = Field(examples=["done"])
     progress: float = Field(examples=[1.0])
+    stage: Stage | None = Field(examples=[None])
+    """Null unless the story is running."""
+    eta_s: float | None = Field(examples=[None])
+    """The seconds that a running story is expected to take yet. Null until that can be said."""
+
+    @staticmethod
+    def at(standing: Standing) -> "Progress":
+        stage = stage_at(standing.progress) if standing.status is Status.RUNNING else None
+        return Progress(status=standing.status, progress=standing.progress, stage=stage, eta_s=standing.eta_s)
 
 
-class Story(Telling, Work):
-    """Until its status is `done`, a story has no title, event type or sentences."""
+class Story(Telling, Progress, Identity):
+    """Until it is first `done`, a story has no title, event type or sentences."""
 
     sentences: Sequence[Sentence]
+    corrected: bool = Field(examples=[False])
+    """Whether a person corrected the title, the event type or a sentence."""
     files: list[File]
     created_at: datetime = Field(examples=["2027-01-02T10:00:00Z"])
     finished_at: datetime | None = Field(examples=["2027-01-02T10:00:20Z"])
     error: Problem | None = Field(examples=[None])
-    """Why the story failed."""
+    """Why the story failed or, if it is `done`, why the last try to tell it again did."""
 
     @classmethod
     def of(cls, story: StoredStory) -> "Story":
-        fields = asdict(story)
+        fields = asdict(story) | dict(Progress.at(story))
         for position, sentence in enumerate(fields["sentences"]):
             sentence["thumbnail_url"] = f"{story_url(story.id)}/thumbnails/{position}"
+        for position, file in enumerate(fields["files"]):
+            file["url"] = f"{story_url(story.id)}/files/{position}" if story.has_originals else None
         text = " ".join(sentence.text for sentence in story.sentences)
         error = story.failure and Problem.of(story.failure.code, story.failure.detail)
         return cls.model_validate(fields | {"text": text, "error": error})

@@ -5,19 +5,21 @@ from __future__ import annotations
 import logging
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from storyreel.errors import DiskFullError, InternalError, UnavailableError
+from storyreel.jobs.pace import Pace
 from storyreel.store.database import OUTAGES
 from storyreel.store.ledger import StoryLedger
-from storyreel.store.media import MediaStore
+from storyreel.store.originals import Originals
 from storyreel.store.records import Failure, Job
 from storyreel.telling import tell_story
 from storyreel_models.errors import StoryreelError
 from storyreel_models.media.reading import MediaReader
-from storyreel_models.story import Progress, Story
+from storyreel_models.story import Kind, Story, WriterName
 
 if TYPE_CHECKING:
     from storyreel_models.storyteller import Storyteller
@@ -42,19 +44,20 @@ class _UnwantedError(Exception):
 
 class Worker:
     def __init__(
-        self, storyteller: Storyteller, reader: MediaReader, ledger: StoryLedger, media: MediaStore
+        self, storyteller: Storyteller, reader: MediaReader, ledger: StoryLedger, originals: Originals
     ) -> None:
         self._storyteller = storyteller
         self._reader = reader
         self._ledger = ledger
-        self._media = media
+        self._originals = originals
+        self._paces: dict[tuple[Kind, WriterName], Pace] = defaultdict(Pace)
         self._lock = threading.Lock()
         self._running: set[str] = set()
         self._stopped = threading.Event()
 
     def run(self, job_id: str) -> None:
         """Safe to repeat, and to run twice at once. Returns only when the story is finished or gone."""
-        subject = f"Job {job_id}"
+        subject, job = f"Job {job_id}", None
         try:
             if job := self._patiently(subject, lambda: self._begin(job_id)):
                 subject = f"Story {job.story_id}"
@@ -64,6 +67,8 @@ class Worker:
         finally:
             with self._lock:
                 self._running.discard(job_id)
+        if job and job.submission.media_folder:
+            self._originals.media.settle(job.submission.media_folder)  # The story may have given it up.
 
     def stop(self) -> None:
         """Returns at once. Running stories are queued again, and their threads end at their next report."""
@@ -86,41 +91,43 @@ class Worker:
             )
         logger.info("%s is begun, attempt %d", subject, job.attempt)
         started = time.monotonic()
-        story = self._patiently(subject, lambda: self._tell(job, self._progress(job_id)))
+        story = self._patiently(subject, lambda: self._tell(job_id, job))
         if not self._patiently(subject, lambda: self._ledger.finish(job_id, story)):
             raise _UnwantedError
         logger.info("%s is told in %.1f s", subject, time.monotonic() - started)
 
-    def _tell(self, job: Job, progress: Progress) -> Story:
+    def _tell(self, job_id: str, job: Job) -> Story:
         asked = job.submission
-        progress(0)
-        with self._media.files(asked) as files:
-            return tell_story(self._storyteller, self._reader, asked.kind, files, asked.options, progress)
-
-    def _progress(self, job_id: str) -> Progress:
-        next_report = 0.0
+        pace = self._paces[asked.kind, asked.options.writer]
+        reached_s: dict[float, float] = {}
+        started = next_report = time.monotonic()
 
         def report(fraction: float) -> None:
             nonlocal next_report
             self._raise_if_stopped()
+            fraction, elapsed_s = round(fraction, 3), time.monotonic() - started
+            reached_s.setdefault(fraction, elapsed_s)
             if time.monotonic() >= next_report:
                 # The work needs no database until it is done.
                 with suppress(*OUTAGES):
-                    if not self._ledger.report(job_id, round(fraction, 3)):
+                    if not self._ledger.report(job_id, fraction, pace.seconds_left(fraction, elapsed_s)):
                         raise _UnwantedError
                 next_report = time.monotonic() + REPORT_EVERY_S
 
-        return report
+        report(0)
+        with self._originals.files(asked) as files:
+            story = tell_story(self._storyteller, self._reader, asked.kind, files, asked.options, report)
+        pace.learn(reached_s, time.monotonic() - started)
+        return story
 
     def _fail(self, subject: str, job_id: str, error: Exception) -> None:
         shown = error if isinstance(error, StoryreelError) else InternalError()
         failure = Failure(shown.code, str(shown))
         # Whatever broke is no fault if the story was no longer wanted: its files may have been removed.
-        if (folder := self._patiently(subject, lambda: self._ledger.fail(job_id, failure))) is None:
+        if not self._patiently(subject, lambda: self._ledger.fail(job_id, failure)):
             logger.info("%s is dropped: it was deleted, or another worker finished it", subject)
             return
         logger.warning("%s failed: %s", subject, shown.code, exc_info=None if shown is error else error)
-        self._media.settle(folder)
 
     def _patiently(self, subject: str, step: Callable[[], T]) -> T:
         """Waits out any outage: failing the story would not be its fault, and would discard its upload."""

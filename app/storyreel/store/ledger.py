@@ -1,22 +1,22 @@
 """Every change in a story's life, each as one transaction."""
 
-import hashlib
-import json
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from ulid import ULID
 
-from storyreel.errors import UnavailableError
+from storyreel.errors import StoryUnfinishedError, UnavailableError
 from storyreel.store import tables
+from storyreel.store.corrections import correct
 from storyreel.store.database import erase_deleted_rows
-from storyreel.store.reader import load_files, no_such_story
-from storyreel.store.records import UNFINISHED, Failure, Job, Status, Submission
-from storyreel.store.words import searchable
-from storyreel_models.story import Kind, Options, Story, WriterName
+from storyreel.store.fingerprints import fingerprint_of, set_fingerprint, twins
+from storyreel.store.records import UNFINISHED, ArchivedFile, Correction, Failure, Job, Status, Submission
+from storyreel.store.rows import insert_in_order, load_submission, lock_story, no_such_story
+from storyreel.store.told import save_told
+from storyreel_models.story import Kind, Options, Story
 
 stories = tables.stories
 loose = tables.loose_media
@@ -30,14 +30,25 @@ Enqueue = Callable[[sa.Connection, str, Kind], None]
 class StoryLedger:
     """A job's writes take effect only while its story is there and unfinished, so there is one outcome."""
 
-    def __init__(self, engine: sa.Engine, model_version: str, backbone_name: str) -> None:
+    def __init__(
+        self, engine: sa.Engine, model_version: str, backbone_name: str, keep_videos: bool = True
+    ) -> None:
         self._engine = engine
         self._model_version = model_version
         self._backbone_name = backbone_name
+        self._keep_videos = keep_videos
 
     def add(self, submission: Submission, enqueue: Enqueue) -> tuple[str, bool]:
         """The story's id, and whether it was queued now rather than by an equal submission before."""
-        return _again_if_raced(lambda: self._add(submission, enqueue))
+        return self._racing(lambda connection: self._add(connection, submission, enqueue))
+
+    def retell(self, story_id: str, options: Options, enqueue: Enqueue) -> bool:
+        """Whether it was queued now. It is not if it is being told this way, or has been by this model."""
+        return self._racing(lambda connection: self._retell(connection, story_id, options, enqueue))
+
+    def correct(self, story_id: str, correction: Correction) -> None:
+        with self._engine.begin() as connection:
+            correct(connection, story_id, correction)
 
     def remove(self, story_id: str) -> str | None:
         """The story's media folder, which is now loose."""
@@ -53,15 +64,17 @@ class StoryLedger:
 
     def begin(self, job_id: str) -> Job | None:
         """Counts an attempt. None if there is nothing left to do."""
-        start = _change(job_id).values(status=Status.RUNNING, progress=0, attempts=stories.c.attempts + 1)
+        start = _change(job_id).values(
+            status=Status.RUNNING, progress=0, eta_s=None, attempts=stories.c.attempts + 1
+        )
         with self._engine.begin() as connection:
             if (row := connection.execute(start.returning(stories)).first()) is None:
                 return None
-            return Job(row.id, row.attempts, _submission(connection, row))
+            return Job(row.id, row.attempts, load_submission(connection, row))
 
-    def report(self, job_id: str, progress: float) -> bool:
+    def report(self, job_id: str, progress: float, eta_s: float | None) -> bool:
         """Whether the story is still wanted."""
-        update = _change(job_id).values(status=Status.RUNNING, progress=progress)
+        update = _change(job_id).values(status=Status.RUNNING, progress=progress, eta_s=eta_s)
         with self._engine.begin() as connection:
             return connection.execute(update).rowcount > 0
 
@@ -78,134 +91,147 @@ class StoryLedger:
             story_id: str | None = connection.scalar(update.returning(stories.c.id))
         return story_id
 
-    def fail(self, job_id: str, failure: Failure) -> str | None:
-        """The story gives up its media folder, which is returned, now loose. None if it came too late."""
-        outcome = _change(job_id).values(
-            status=Status.FAILED,
-            finished_at=datetime.now(UTC),
-            error_code=failure.code,
-            error_detail=failure.detail,
-        )
-        with self._engine.begin() as connection:
-            folder: str | None = connection.scalar(outcome.returning(stories.c.media_folder))
-            if folder:
-                connection.execute(sa.update(stories).filter_by(job_id=job_id).values(media_folder=None))
-                connection.execute(sa.insert(loose).values(folder=folder))
-        return folder
+    def fail(self, job_id: str, failure: Failure) -> bool:
+        """Whether this is the job's outcome. A story that was told before is as it was, but for the error."""
+        return self._racing(lambda connection: self._fail(connection, job_id, failure))
 
     def finish(self, job_id: str, story: Story) -> bool:
-        """Whether this is the story's outcome."""
-        return _again_if_raced(lambda: self._finish(job_id, story))
+        """Whether this is the job's outcome."""
+        return self._racing(lambda connection: self._finish(connection, job_id, story))
 
-    def _finish(self, job_id: str, story: Story) -> bool:
-        offset = story.captured_at.utcoffset() if story.captured_at else None
-        outcome = _change(job_id).values(
-            status=Status.DONE,
-            progress=1,
-            finished_at=datetime.now(UTC),
-            model_version=self._model_version,
-            title=story.title,
-            event_type=story.event_type,
-            event_score=story.event_score,
-            activity=story.activity,
-            duration_s=story.duration_s,
-            captured_local=story.captured_at and story.captured_at.replace(tzinfo=None),
-            captured_offset_s=None if offset is None else round(offset.total_seconds()),
-            warnings=story.warnings,
-            words=searchable(f"{story.title} {story.text}"),
-        )
-        with self._engine.begin() as connection:
-            if row := connection.execute(outcome.returning(stories)).first():
-                self._insert_told_parts(connection, row.id, story)
-                self._renew_fingerprint(connection, row)
-        return row is not None
+    def _racing(self, change: Callable[[sa.Connection], T]) -> T:
+        try:
+            with self._engine.begin() as connection:
+                return change(connection)
+        except sa.exc.IntegrityError:
+            # An equal submission took the fingerprint first, and can be found now.
+            with self._engine.begin() as connection:
+                return change(connection)
 
-    def _add(self, submission: Submission, enqueue: Enqueue) -> tuple[str, bool]:
-        fingerprint = self._fingerprint(submission)
-        equal = stories.c.fingerprint == fingerprint
-        with self._engine.begin() as connection:
-            # A failed story is tried again under its old id, so that links to it keep working.
-            failed = sa.delete(stories).where(equal, stories.c.status == Status.FAILED)
-            failed_id = connection.scalar(failed.returning(stories.c.id))
-            if twin_id := connection.scalar(sa.select(stories.c.id).where(equal)):
-                return twin_id, False
+    def _add(self, connection: sa.Connection, submission: Submission, enqueue: Enqueue) -> tuple[str, bool]:
+        fingerprint = fingerprint_of(submission, self._model_version)
+        if twin_ids := twins(connection, submission, fingerprint):
+            _note_copies(connection, twin_ids, submission.archived)
+            if submission.media_folder and self._keep_videos:
+                _adopt_upload(connection, twin_ids[0], submission.media_folder)
+            return twin_ids[0], False
+        # A failed story is tried again under its old id, so that links to it keep working.
+        failed = sa.delete(stories).filter_by(fingerprint=fingerprint, status=Status.FAILED)
+        failed_id = connection.scalar(failed.returning(stories.c.id))
+        if submission.media_folder:
             _take_folder(connection, submission.media_folder)
-            ulid = ULID.from_str(failed_id) if failed_id else ULID()
-            story_id, job_id = str(ulid), str(ULID())
-            connection.execute(
-                sa.insert(stories).values(
-                    id=story_id,
-                    created_at=ulid.datetime,
-                    kind=submission.kind,
-                    writer=submission.options.writer,
-                    sentences_asked=submission.options.sentences,
-                    model_version=self._model_version,
-                    fingerprint=fingerprint,
-                    media_folder=submission.media_folder,
-                    job_id=job_id,
-                    status=Status.QUEUED,
-                    progress=0,
-                    attempts=0,
-                    warnings=[],
-                )
+        ulid = ULID.from_str(failed_id) if failed_id else ULID()
+        story_id = str(ulid)
+        connection.execute(
+            sa.insert(stories).values(
+                id=story_id,
+                created_at=ulid.datetime,
+                kind=submission.kind,
+                writer=submission.options.writer,
+                sentences_asked=submission.options.sentences,
+                model_version=self._model_version,
+                fingerprint=fingerprint,
+                media_folder=submission.media_folder,
+                warnings=[],
+                **_new_job(connection, submission.kind, enqueue),
             )
-            _insert_in_order(connection, tables.files, story_id, map(asdict, submission.files))
-            enqueue(connection, job_id, submission.kind)
+        )
+        insert_in_order(connection, tables.files, story_id, map(asdict, submission.files))
+        _note_copies(connection, [story_id], submission.archived)
         return story_id, True
 
-    def _fingerprint(self, submission: Submission) -> str:
-        options, hashes = submission.options, [file.sha256 for file in submission.files]
-        request = [submission.kind, options.writer, options.sentences, self._model_version, hashes]
-        return hashlib.sha256(json.dumps(request).encode()).hexdigest()
+    def _retell(self, connection: sa.Connection, story_id: str, options: Options, enqueue: Enqueue) -> bool:
+        row = lock_story(connection, story_id)
+        before = load_submission(connection, row)
+        if row.status in UNFINISHED:
+            if options != before.options:
+                raise StoryUnfinishedError(
+                    "This story is being told in another way. Ask again once it is done."
+                )
+            return False
+        if (options, self._model_version, None) == (before.options, row.model_version, row.error_code):
+            return False
+        job = _new_job(connection, before.kind, enqueue)
+        _update(connection, row, next_writer=options.writer, next_sentences_asked=options.sentences, **job)
+        fingerprint = fingerprint_of(replace(before, options=options), self._model_version)
+        set_fingerprint(connection, story_id, fingerprint)
+        return True
 
-    def _renew_fingerprint(self, connection: sa.Connection, row: sa.Row[Any]) -> None:
-        """It may have been queued under an earlier model. If it was sent again since, that story counts."""
-        fingerprint = self._fingerprint(_submission(connection, row))
-        if not connection.scalar(sa.select(stories.c.id).filter_by(fingerprint=fingerprint)):
-            connection.execute(sa.update(stories).filter_by(id=row.id).values(fingerprint=fingerprint))
-
-    def _insert_told_parts(self, connection: sa.Connection, story_id: str, story: Story) -> None:
-        sentences = [asdict(sentence) for sentence in story.sentences]
-        thumbnails = [{"jpeg": sentence.pop("thumbnail_jpeg")} for sentence in sentences]
-        _insert_in_order(connection, tables.sentences, story_id, sentences)
-        _insert_in_order(connection, tables.thumbnails, story_id, thumbnails)
-        connection.execute(
-            sa.insert(tables.embeddings).values(
-                story_id=story_id,
-                backbone=self._backbone_name,
-                dimensions=story.embeddings.shape[1],
-                times_s=story.frame_times_s,
-                vectors=story.embeddings.astype("<f2").tobytes(),
-            )
+    def _fail(self, connection: sa.Connection, job_id: str, failure: Failure) -> bool:
+        outcome = _change(job_id).values(
+            error_code=failure.code, error_detail=failure.detail, next_writer=None, next_sentences_asked=None
         )
+        if (row := connection.execute(outcome.returning(stories)).first()) is None:
+            return False
+        if row.title is None:
+            _update(connection, row, status=Status.FAILED, finished_at=datetime.now(UTC))
+            _drop_upload(connection, row)
+        else:
+            _update(connection, row, status=Status.DONE, progress=1)
+        set_fingerprint(
+            connection, row.id, fingerprint_of(load_submission(connection, row), row.model_version)
+        )
+        return True
 
-
-def _again_if_raced(transaction: Callable[[], T]) -> T:
-    try:
-        return transaction()
-    except sa.exc.IntegrityError:
-        # An equal submission took the fingerprint first, and can be found now.
-        return transaction()
-
-
-def _submission(connection: sa.Connection, row: sa.Row[Any]) -> Submission:
-    options = Options(WriterName(row.writer), row.sentences_asked)
-    files = tuple(load_files(connection, [row.id])[row.id])
-    return Submission(Kind(row.kind), options, row.media_folder, files)
+    def _finish(self, connection: sa.Connection, job_id: str, story: Story) -> bool:
+        outcome = _change(job_id).values(
+            status=Status.DONE, progress=1, finished_at=datetime.now(UTC), model_version=self._model_version
+        )
+        if (row := connection.execute(outcome.returning(stories)).first()) is None:
+            return False
+        told = load_submission(connection, row)
+        asked = {"writer": told.options.writer, "sentences_asked": told.options.sentences}
+        _update(connection, row, **asked, next_writer=None, next_sentences_asked=None)
+        save_told(connection, row, story, self._backbone_name)
+        # It may have been queued under an earlier model.
+        set_fingerprint(connection, row.id, fingerprint_of(told, self._model_version))
+        # Only after its first telling: a video that has been kept so far may be the last copy.
+        if row.title is None and told.kind is Kind.VIDEO and not self._keep_videos:
+            _drop_upload(connection, row)
+        return True
 
 
 def _change(job_id: str) -> sa.Update:
     return sa.update(stories).where(stories.c.job_id == job_id, stories.c.status.in_(UNFINISHED))
 
 
+def _update(connection: sa.Connection, row: sa.Row[Any], **values: object) -> None:
+    connection.execute(sa.update(stories).filter_by(id=row.id).values(values))
+
+
+def _new_job(connection: sa.Connection, kind: Kind, enqueue: Enqueue) -> dict[str, object]:
+    """Queues one, and gives the columns of the story that waits for it."""
+    job_id = str(ULID())
+    enqueue(connection, job_id, kind)
+    waiting = {"job_id": job_id, "status": Status.QUEUED, "progress": 0, "attempts": 0}
+    return waiting | {"error_code": None, "error_detail": None}
+
+
+def _note_copies(connection: sa.Connection, story_ids: Sequence[str], copies: Sequence[ArchivedFile]) -> None:
+    table = tables.archived_files
+    for story_id in story_ids:
+        for copy in copies:
+            key = {"story_id": story_id, "path": copy.path}
+            connection.execute(sa.delete(table).filter_by(**key))
+            connection.execute(sa.insert(table).values(**key, modified_ns=copy.modified_ns))
+
+
+def _adopt_upload(connection: sa.Connection, story_id: str, folder: str) -> None:
+    """If the story has none. Its sender takes the answer to mean that the server has the file."""
+    lacking = sa.update(stories).filter_by(id=story_id, media_folder=None)
+    if connection.execute(
+        lacking.where(stories.c.status != Status.FAILED).values(media_folder=folder)
+    ).rowcount:
+        _take_folder(connection, folder)
+
+
+def _drop_upload(connection: sa.Connection, row: sa.Row[Any]) -> None:
+    if row.media_folder:
+        _update(connection, row, media_folder=None)
+        connection.execute(sa.insert(loose).values(folder=row.media_folder))
+
+
 def _take_folder(connection: sa.Connection, folder: str) -> None:
     still_held = sa.delete(loose).where(loose.c.folder == folder, loose.c.node_id.is_not(None))
     if not connection.execute(still_held).rowcount:
         raise UnavailableError("The server stalled for so long that the upload was dropped. Send it again.")
-
-
-def _insert_in_order(
-    connection: sa.Connection, table: sa.Table, story_id: str, rows: Iterable[Mapping[str, object]]
-) -> None:
-    placed = [{"story_id": story_id, "position": position, **row} for position, row in enumerate(rows)]
-    connection.execute(sa.insert(table), placed)

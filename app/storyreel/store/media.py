@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import sqlalchemy as sa
 from ulid import ULID
@@ -14,7 +15,7 @@ from storyreel.store import tables
 from storyreel.store.database import OUTAGES
 from storyreel.store.incoming import IncomingFile, check_room, naming_a_full_disk
 from storyreel.store.places import Place
-from storyreel.store.records import Submission, UploadedFile
+from storyreel.store.records import UploadedFile
 from storyreel_models.story import MediaFile
 
 loose = tables.loose_media
@@ -91,14 +92,17 @@ class MediaStore:
         self._place.keep(upload.folder, upload.directory)
 
     @contextmanager
-    def files(self, submission: Submission) -> Iterator[list[MediaFile]]:
+    def files(self, folder: str, uploaded: Sequence[UploadedFile]) -> Iterator[list[MediaFile]]:
         with ExitStack() as stack:
             with naming_a_full_disk():
-                directory = stack.enter_context(self._place.fetched(submission.media_folder))
-            files = _files(directory, submission.files)
+                directory = stack.enter_context(self._place.fetched(folder))
+            files = _files(directory, uploaded)
             if missing := next((file for file in files if not file.path.exists()), None):
                 raise InternalError(f"{missing.name} is missing from the media store. Send it again.")
             yield files
+
+    def open(self, folder: str, position: int) -> BinaryIO:
+        return self._place.open(folder, str(position))
 
     def settle(self, folder: str) -> None:
         """Removes the folder unless a story owns it. What cannot be done now is left to `sweep`."""

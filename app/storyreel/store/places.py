@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from storyreel.errors import DiskFullError, StartupError, UnavailableError
 from storyreel.store.incoming import naming_a_full_disk
+
+READ_AHEAD_BYTES = 4 * 2**20
+"""A player that seeks waits for this much."""
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +31,9 @@ class Place(Protocol):
 
     def fetched(self, folder: str) -> AbstractContextManager[Path]:
         """A local directory with whichever of the files are there."""
+
+    def open(self, folder: str, name: str) -> BinaryIO:
+        """Raises FileNotFoundError if it is not there."""
 
     def remove(self, folder: str) -> None: ...
 
@@ -66,6 +72,9 @@ class LocalFolder:
     def fetched(self, folder: str) -> Iterator[Path]:
         yield self._root / folder
 
+    def open(self, folder: str, name: str) -> BinaryIO:
+        return (self._root / folder / name).open("rb")
+
     def remove(self, folder: str) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(self._root / folder)
@@ -102,6 +111,13 @@ class RemoteStore:
                 for key in self._keys(folder):
                     self._filesystem.get_file(key, str(directory / key.rpartition("/")[2]))
             yield directory
+
+    def open(self, folder: str, name: str) -> BinaryIO:
+        key = f"{self._root}/{folder}/{name}"
+        with _reaching_the_store(), suppress(FileNotFoundError):
+            stream: BinaryIO = self._filesystem.open(key, block_size=READ_AHEAD_BYTES)
+            return stream
+        raise FileNotFoundError(key)
 
     def remove(self, folder: str) -> None:
         with _reaching_the_store():

@@ -13,21 +13,22 @@ from storyreel.store import tables
 from storyreel.store.filters import conditions
 from storyreel.store.records import (
     UNFINISHED,
+    ArchivedFile,
     Failure,
     Filters,
     Page,
+    Standing,
     Status,
     StoredSentence,
     StoredStory,
+    Submission,
     UploadedFile,
 )
+from storyreel.store.rows import in_order, load_files, load_submission, no_such_story
 from storyreel_models.story import Kind
 
 stories = tables.stories
-
-
-def no_such_story(story_id: str) -> NotFoundError:
-    return NotFoundError(f"There is no story {story_id!r}. It may have been deleted.")
+archived = tables.archived_files
 
 
 class StoryReader:
@@ -41,7 +42,7 @@ class StoryReader:
 
     def page(self, filters: Filters, limit: int, cursor: str | None = None) -> Page:
         """Newest first. The cursor is the last id seen, so pages hold still while stories come and go."""
-        query = sa.select(stories).where(*conditions(filters)).order_by(stories.c.id.desc())
+        query = sa.select(stories).where(*conditions(filters, self._engine)).order_by(stories.c.id.desc())
         if cursor is not None:
             query = query.where(stories.c.id < cursor)
         found = self._load(query.limit(limit + 1))
@@ -60,8 +61,25 @@ class StoryReader:
         with self._engine.connect() as connection:
             return {row[0]: row[1] for row in connection.execute(query)}
 
-    def is_unfinished(self, story_id: str) -> bool:
-        return self._scalar(sa.select(stories.c.status).where(stories.c.id == story_id)) in UNFINISHED
+    def standing(self, story_id: str) -> Standing:
+        with self._engine.connect() as connection:
+            row = _row(connection, story_id)
+        return Standing(Status(row.status), row.progress, _eta_s(row))
+
+    def submission(self, story_id: str) -> Submission:
+        with self._engine.connect() as connection:
+            return load_submission(connection, _row(connection, story_id))
+
+    def known_sha256(self, file: ArchivedFile) -> str | None:
+        """Its hash, if a story was made of the file as it is now."""
+        files = tables.files
+        sha256: str | None = self._scalar(
+            sa.select(files.c.sha256)
+            .join(archived, archived.c.story_id == files.c.story_id)
+            .where(archived.c.path == file.path, archived.c.modified_ns == file.modified_ns)
+            .where(files.c.size_bytes == file.size_bytes)
+        )
+        return sha256
 
     def status_counts(self) -> dict[tuple[str, str], int]:
         """By kind and status."""
@@ -93,32 +111,38 @@ class StoryReader:
     def _load(self, query: sa.Executable) -> list[StoredStory]:
         with self._engine.connect() as connection:
             rows = connection.execute(query).all()
-            files = load_files(connection, [row.id for row in rows])
+            ids = [row.id for row in rows]
+            files = load_files(connection, ids)
+            in_archive = set(
+                connection.scalars(sa.select(archived.c.story_id).where(archived.c.story_id.in_(ids)))
+            )
             # A story that finishes between these queries is shown as it was, without its sentences.
-            sentences = _load_sentences(connection, [row.id for row in rows if row.status == Status.DONE])
-        return [_story(row, sentences[row.id], files[row.id]) for row in rows]
+            sentences = _load_sentences(connection, [row.id for row in rows if row.title is not None])
+        return [_story(row, sentences[row.id], files[row.id], row.id in in_archive) for row in rows]
 
 
-def load_files(connection: sa.Connection, story_ids: Sequence[str]) -> dict[str, list[UploadedFile]]:
-    files = defaultdict(list)
-    for row in connection.execute(_parts(tables.files, story_ids)):
-        files[row.story_id].append(UploadedFile(row.name, row.size_bytes, row.sha256))
-    return files
+def _row(connection: sa.Connection, story_id: str) -> sa.Row[Any]:
+    if (row := connection.execute(sa.select(stories).filter_by(id=story_id)).first()) is None:
+        raise no_such_story(story_id)
+    return row
 
 
 def _load_sentences(connection: sa.Connection, story_ids: Sequence[str]) -> dict[str, list[StoredSentence]]:
     sentences = defaultdict(list)
-    for row in connection.execute(_parts(tables.sentences, story_ids)):
-        sentence = StoredSentence(row.text, row.evidence, row.start_s, row.end_s, row.photo_index)
+    for row in connection.execute(in_order(tables.sentences, story_ids)):
+        corrected = row.corrected_moment is not None
+        sentence = StoredSentence(row.text, row.evidence, row.start_s, row.end_s, row.photo_index, corrected)
         sentences[row.story_id].append(sentence)
     return sentences
 
 
-def _parts(table: sa.Table, story_ids: Sequence[str]) -> sa.Executable:
-    return sa.select(table).where(table.c.story_id.in_(story_ids)).order_by(table.c.position)
+def _eta_s(row: sa.Row[Any]) -> float | None:
+    return row.eta_s if row.status == Status.RUNNING else None
 
 
-def _story(row: sa.Row[Any], sentences: list[StoredSentence], files: list[UploadedFile]) -> StoredStory:
+def _story(
+    row: sa.Row[Any], sentences: list[StoredSentence], files: list[UploadedFile], is_archived: bool
+) -> StoredStory:
     captured_at = row.captured_local
     if row.captured_offset_s is not None:
         captured_at = captured_at.replace(tzinfo=timezone(timedelta(seconds=row.captured_offset_s)))
@@ -127,12 +151,15 @@ def _story(row: sa.Row[Any], sentences: list[StoredSentence], files: list[Upload
         kind=Kind(row.kind),
         status=Status(row.status),
         progress=row.progress,
+        eta_s=_eta_s(row),
         title=row.title,
         event_type=row.event_type,
         event_score=row.event_score,
         activity=row.activity,
         sentences=sentences,
+        corrected=row.is_title_corrected or row.is_event_corrected or any(s.corrected for s in sentences),
         files=files,
+        has_originals=is_archived or row.media_folder is not None,
         duration_s=row.duration_s,
         captured_at=captured_at,
         created_at=row.created_at,

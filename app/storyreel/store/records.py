@@ -1,8 +1,10 @@
 """The values that go into the store and come out of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
+from pathlib import Path
 
 from storyreel_models.story import Kind, Options
 
@@ -25,13 +27,41 @@ class UploadedFile:
 
 
 @dataclass(frozen=True, slots=True)
+class ArchivedFile:
+    """A file in an archive, as it was when it was seen."""
+
+    path: Path
+    size_bytes: int
+    modified_ns: int
+
+
+@dataclass(frozen=True, slots=True)
 class Submission:
     """Files that are safe on disk, and how to tell them."""
 
     kind: Kind
     options: Options
-    media_folder: str
+    media_folder: str | None
     files: tuple[UploadedFile, ...]
+    archived: tuple[ArchivedFile, ...] = ()
+    """Copies of the video, which are read where they lie if there is no media folder."""
+
+
+@dataclass(frozen=True, slots=True)
+class SentenceEdit:
+    position: int
+    text: str
+    start_s: float | None = None
+    """With the next two, which sentence its sender had in view, where they say."""
+    end_s: float | None = None
+    photo_index: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    title: str | None = None
+    event_type: str | None = None
+    sentences: Sequence[SentenceEdit] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,20 +85,28 @@ class StoredSentence:
     start_s: float | None
     end_s: float | None
     photo_index: int | None
+    corrected: bool
 
 
 @dataclass(frozen=True, slots=True)
-class StoredStory:
-    id: str
-    kind: Kind
+class Standing:
     status: Status
     progress: float
+    eta_s: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class StoredStory(Standing):
+    id: str
+    kind: Kind
     title: str | None
     event_type: str | None
     event_score: float | None
     activity: str | None
     sentences: list[StoredSentence]
+    corrected: bool
     files: list[UploadedFile]
+    has_originals: bool
     duration_s: float | None
     captured_at: datetime | None
     created_at: datetime
@@ -88,6 +126,7 @@ class Filters:
     kind: Kind | None = None
     status: Status | None = None
     q: str | None = None
+    sha256: str | None = None
     created_after: datetime | None = None
     created_before: datetime | None = None
     captured_after: date | None = None

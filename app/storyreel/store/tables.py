@@ -1,6 +1,8 @@
 """The schema. Every change needs a migration, and must suit both SQLite and Postgres."""
 
+import os
 from datetime import UTC, datetime
+from pathlib import Path
 
 import sqlalchemy as sa
 
@@ -16,6 +18,19 @@ class UtcDateTime(sa.TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+class FilePath(sa.TypeDecorator[Path]):
+    """As bytes, since the names on an old disk need not be UTF-8."""
+
+    impl = sa.LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Path | None, dialect: sa.Dialect) -> bytes | None:
+        return None if value is None else os.fsencode(value)
+
+    def process_result_value(self, value: bytes | None, dialect: sa.Dialect) -> Path | None:
+        return None if value is None else Path(os.fsdecode(value))
 
 
 metadata = sa.MetaData(
@@ -39,21 +54,27 @@ stories = sa.Table(
     sa.Column("sentences_asked", sa.Integer),
     sa.Column("model_version", sa.Text, nullable=False),
     sa.Column("fingerprint", sa.Text, nullable=False, unique=True),
-    # Null when the upload is not kept.
+    # Null unless the story is being told again. They replace the two above when that succeeds.
+    sa.Column("next_writer", sa.Text),
+    sa.Column("next_sentences_asked", sa.Integer),
+    # Null when there was no upload, or it is not kept.
     sa.Column("media_folder", sa.Text, unique=True),
     # The work. Only the job named here may write the outcome; trying again names a new one.
     sa.Column("job_id", sa.Text, nullable=False, unique=True),
     sa.Column("status", sa.Text, nullable=False),
     sa.Column("progress", sa.Double, nullable=False),
+    sa.Column("eta_s", sa.Double),
     sa.Column("attempts", sa.Integer, nullable=False),
     sa.Column("finished_at", UtcDateTime),
     sa.Column("error_code", sa.Text),
     sa.Column("error_detail", sa.Text),
-    # What was told.
+    # What was told. A story has a title from its first telling on, whatever its status.
     sa.Column("title", sa.Text),
     sa.Column("event_type", sa.Text),
     sa.Column("event_score", sa.Double),
     sa.Column("activity", sa.Text),
+    sa.Column("is_title_corrected", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("is_event_corrected", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("duration_s", sa.Double),
     # The camera's own clock, and its offset from UTC where the file gives one.
     sa.Column("captured_local", sa.DateTime, index=True),
@@ -83,7 +104,16 @@ files = sa.Table(
     _position(),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("size_bytes", sa.BigInteger, nullable=False),
-    sa.Column("sha256", sa.Text, nullable=False),
+    sa.Column("sha256", sa.Text, nullable=False, index=True),
+)
+
+# Where a story's video was seen in an archive, which may hold several copies of it.
+archived_files = sa.Table(
+    "archived_files",
+    metadata,
+    _story_id(),
+    sa.Column("path", FilePath, primary_key=True, index=True),
+    sa.Column("modified_ns", sa.BigInteger, nullable=False),
 )
 
 sentences = sa.Table(
@@ -96,6 +126,8 @@ sentences = sa.Table(
     sa.Column("start_s", sa.Double),
     sa.Column("end_s", sa.Double),
     sa.Column("photo_index", sa.Integer),
+    # Null unless a person wrote the text: then the second of the video, or the photo, that it is about.
+    sa.Column("corrected_moment", sa.Double),
 )
 
 # In the database, so that a story appears and disappears whole. Apart, so that reading text stays quick.

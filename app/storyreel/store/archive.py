@@ -1,0 +1,83 @@
+"""Videos that are read where they lie, below the folders that the settings name. Nothing here writes."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from storyreel.errors import NotFoundError, OriginalGoneError, OutsideArchiveError
+from storyreel.store.records import ArchivedFile, UploadedFile
+from storyreel.telling import display_name
+from storyreel_models.errors import UnreadableMediaError
+
+CHUNK_BYTES = 2**20
+
+
+class Archive:
+    """A file counts as unchanged while its size and time of modification are, as it does for rsync."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._folders = folders
+
+    def look_up(self, given: Path) -> ArchivedFile:
+        """The file as it is now, with every link and `..` followed."""
+        with _naming_a_refusal(given):
+            try:
+                path = given.resolve(strict=True)
+            except (OSError, RuntimeError):  # The second is a loop of links.
+                # First, so that the answer never tells which files exist elsewhere.
+                self._check_inside(given, Path(os.path.realpath(given)))
+                raise
+            self._check_inside(given, path)
+            status = path.stat()
+            if not stat.S_ISREG(status.st_mode):
+                raise NotFoundError(f"{display_name(given.name)} is not a file. Name one video.")
+            path.open("rb").close()
+        return ArchivedFile(path, status.st_size, status.st_mtime_ns)
+
+    def sha256(self, file: ArchivedFile, raise_if_unwanted: Callable[[], None]) -> str:
+        digest = hashlib.sha256()
+        with _naming_a_refusal(file.path), file.path.open("rb") as stream:
+            while chunk := stream.read(CHUNK_BYTES):
+                raise_if_unwanted()
+                digest.update(chunk)
+        if self.look_up(file.path) != file:
+            raise UnreadableMediaError(
+                f"{display_name(file.path.name)} changed while it was read. Import it again once it is whole."
+            )
+        return digest.hexdigest()
+
+    def find(self, video: UploadedFile, copies: Sequence[ArchivedFile]) -> ArchivedFile:
+        """The first of the video's copies that is still as it was."""
+        fate = "is no longer where it was. Mount its disk, or import it again from its new place"
+        for copy in copies:
+            try:
+                with suppress(NotFoundError):
+                    if self.look_up(copy.path) == copy:
+                        return copy
+                    fate = "has changed since it was imported. Import it again"
+            except OutsideArchiveError:
+                fate = "is no longer below the folders in STORYREEL_ARCHIVE_DIRS. Add its folder there"
+        raise OriginalGoneError(f"{video.name} {fate}.")
+
+    def _check_inside(self, given: Path, real: Path) -> None:
+        is_inside = any(real.is_relative_to(os.path.realpath(folder)) for folder in self._folders)
+        if not (given.is_absolute() and is_inside):
+            raise OutsideArchiveError(
+                "That path does not lead below a folder in this server's STORYREEL_ARCHIVE_DIRS. "
+                "Give the whole path as the server sees it, or upload the video."
+            )
+
+
+@contextmanager
+def _naming_a_refusal(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "Its links form a loop"
+        raise NotFoundError(
+            f"The server cannot read {display_name(path.name)}: {cause}. "
+            "Check its path, that its disk is mounted, and that the server's user may read it."
+        ) from error

@@ -1,0 +1,50 @@
+"""The files that a story is told from, whether they were uploaded or lie in an archive."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+from storyreel.errors import OriginalGoneError
+from storyreel.store.archive import Archive
+from storyreel.store.media import MediaStore
+from storyreel.store.records import Submission
+from storyreel_models.story import MediaFile
+
+
+class Originals:
+    def __init__(self, media: MediaStore, archive: Archive) -> None:
+        self.media = media
+        self.archive = archive
+
+    @contextmanager
+    def files(self, submission: Submission) -> Iterator[list[MediaFile]]:
+        """All of them, on this machine, for a decoder."""
+        if submission.media_folder:
+            with self.media.files(submission.media_folder, submission.files) as files:
+                yield files
+        else:
+            with self._in_place(submission) as file:
+                yield [file]
+
+    def open(self, submission: Submission, position: int) -> BinaryIO:
+        """One of them, of which only what is read is fetched."""
+        try:
+            if submission.media_folder:
+                return self.media.open(submission.media_folder, position)
+            with self._in_place(submission) as file:
+                return file.path.open("rb")
+        except FileNotFoundError as error:
+            name = submission.files[position].name
+            raise OriginalGoneError(f"{name} is missing from the media store. Restore it there.") from error
+
+    @contextmanager
+    def _in_place(self, submission: Submission) -> Iterator[MediaFile]:
+        video = submission.files[0]
+        if not submission.archived:
+            raise OriginalGoneError(f"The server has not kept {video.name}. Send it again, or import it.")
+        copy = self.archive.find(video, submission.archived)
+        try:
+            yield MediaFile(copy.path, video.name)
+        finally:
+            # Whatever came of reading it is void if the file changed, or its disk left, meanwhile.
+            self.archive.find(video, [copy])
