@@ -84,7 +84,9 @@ def other(own_settings):
 
 def test_the_migrations_build_the_schema_that_the_code_uses(store):
     with store.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        # The full-text index is each database's own, and is tested by what it finds.
+        options = {"include_name": lambda name, *_: not (name or "").startswith("story_words")}
+        assert compare_metadata(MigrationContext.configure(connection, opts=options), tables.metadata) == []
 
 
 def test_migrating_again_keeps_the_stories(store, own_settings):

@@ -108,7 +108,7 @@ class FilterQuery(Parameters):
     """Told from a file with this hash."""
 
     def filters(self) -> Filters:
-        return Filters(**self.model_dump(include=set(FilterQuery.model_fields) - {"sha256"}))
+        return Filters(**self.model_dump(include=set(FilterQuery.model_fields)))
 
 
 class ListQuery(FilterQuery):

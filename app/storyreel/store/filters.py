@@ -7,11 +7,11 @@ from datetime import date, datetime, time
 import sqlalchemy as sa
 
 from storyreel.store.records import Filters
-from storyreel.store.tables import stories
+from storyreel.store.tables import files, stories
 from storyreel.store.words import contains_words
 
 
-def conditions(filters: Filters, engine: sa.Engine | None = None) -> Iterator[sa.ColumnElement[bool]]:
+def conditions(filters: Filters, engine: sa.Engine) -> Iterator[sa.ColumnElement[bool]]:
     for column, compare, value in (
         (stories.c.event_type, operator.eq, filters.event_type),
         (stories.c.activity, operator.eq, filters.activity),
@@ -24,8 +24,10 @@ def conditions(filters: Filters, engine: sa.Engine | None = None) -> Iterator[sa
     ):
         if value is not None:
             yield compare(column, value)
+    if filters.sha256:
+        yield stories.c.id.in_(sa.select(files.c.story_id).filter_by(sha256=filters.sha256))
     if filters.q:
-        yield contains_words(filters.q)
+        yield contains_words(filters.q, engine)
 
 
 def _midnight(day: date | None) -> datetime | None:

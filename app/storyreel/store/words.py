@@ -4,21 +4,45 @@ import re
 import unicodedata
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import TSQUERY
 
-from storyreel.store import tables
+from storyreel.store.tables import stories
+
+MAX_WORD_LENGTH = 200
+"""As long as the longest query. Postgres cannot index a word of more than 2,046 bytes."""
+MAX_SORTED = 1000
+"""More matches than this are found sooner by walking from the newest story, than by sorting them all."""
+
+# The migration makes these, for SQLAlchemy cannot describe them.
+_index = sa.table("story_words", sa.column("rowid"), sa.column("story_words"))
+_keys = sa.table("story_words_keys", sa.column("key"), sa.column("story_id"))
+_vector = sa.column("story_words")
+
+
+def split_words(text: str) -> list[str]:
+    """Letters and digits only, so that nothing in a word means anything to either database."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+    return [word[:MAX_WORD_LENGTH] for word in words]
 
 
 def searchable(text: str) -> str:
     """The form in which `contains_words` expects a story's text."""
-    return f" {' '.join(_words(text))} "
+    return f" {' '.join(split_words(text))} "
 
 
-def contains_words(query: str) -> sa.ColumnElement[bool]:
+def contains_words(query: str, engine: sa.Engine) -> sa.ColumnElement[bool]:
     """Each of the query's words, whole, in any order and letter case. Without a word it matches nothing."""
-    matches = [tables.stories.c.words.contains(f" {word} ") for word in _words(query)]
-    return sa.and_(*matches) if matches else sa.false()
+    if not (words := split_words(query)):
+        return sa.false()
+    if engine.name != "sqlite":
+        return _vector.bool_op("@@")(sa.cast(" & ".join(f"'{word}'" for word in words), TSQUERY))
+    matches = sa.select(_index.c.rowid).where(_index.c.story_words.match(" ".join(f'"{w}"' for w in words)))
+    if are_few(matches, engine):
+        return stories.c.id.in_(sa.select(_keys.c.story_id).where(_keys.c.key.in_(matches)))
+    return sa.and_(*(sa.func.instr(stories.c.words, f" {word} ") > 0 for word in words))
 
 
-def _words(text: str) -> list[str]:
-    """Letters and digits only, which also keeps LIKE's wildcards out."""
-    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+def are_few(matches: sa.Select[int], engine: sa.Engine) -> bool:
+    """Postgres makes this choice itself. SQLite does not know how common a value is."""
+    with engine.connect() as connection:
+        return connection.scalar(matches.offset(MAX_SORTED).limit(1)) is None
