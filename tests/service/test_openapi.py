@@ -29,11 +29,10 @@ def test_the_examples_make_a_valid_story(client):
     assert Story.model_validate(example("Story") | parts).sentences[0].text == example("Story")["text"]
 
 
-def test_the_home_page_leads_to_docs_that_load_nothing_from_another_host(client):
-    page = client.get("/", follow_redirects=True)
+def test_the_docs_load_nothing_from_another_host(client):
+    page = client.get("/docs")
 
     assets = re.findall(r'(?:src|href)="([^"]+)"', page.text)
-    assert page.url.path == "/docs"
     assert assets
     for asset in assets:
         assert asset.startswith("/docs/")

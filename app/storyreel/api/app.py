@@ -3,14 +3,23 @@
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
-from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
-from storyreel.api import export_routes, health_routes, library_routes, problems, search_routes, tell_routes
+from storyreel.api import (
+    export_routes,
+    health_routes,
+    library_routes,
+    page_routes,
+    problems,
+    search_routes,
+    session_routes,
+    tell_routes,
+)
 from storyreel.api.context import Context
 from storyreel.api.guard import Guard
 from storyreel.api.metrics import Metrics, RequestTimer
+from storyreel.api.sessions import Sessions
 
 
 def create_app(context: Context, api_key: str | None) -> FastAPI:
@@ -28,7 +37,8 @@ def create_app(context: Context, api_key: str | None) -> FastAPI:
     )
     app.state.context = context
     app.state.metrics = Metrics(context.library)
-    app.add_middleware(Guard, api_key=api_key)
+    app.state.sessions = None if api_key is None else Sessions(api_key)
+    app.add_middleware(Guard, sessions=app.state.sessions)
     app.add_middleware(RequestTimer, metrics=app.state.metrics)
     # The guard checks the key. This only tells OpenAPI about it.
     documented_key = [] if api_key is None else [Depends(HTTPBearer(auto_error=False))]
@@ -36,9 +46,8 @@ def create_app(context: Context, api_key: str | None) -> FastAPI:
         app.include_router(routes.router, dependencies=documented_key)
     app.include_router(health_routes.metrics_router, dependencies=documented_key)
     app.include_router(health_routes.router)
-
-    @app.get("/", include_in_schema=False)
-    async def home() -> RedirectResponse:
-        return RedirectResponse("docs")
-
+    if api_key is not None:
+        app.include_router(session_routes.router)
+    app.include_router(page_routes.router)
+    app.mount("/assets", page_routes.files)
     return app
