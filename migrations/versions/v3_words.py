@@ -1,4 +1,4 @@
-"""A full-text index of the stories' words, which the database itself keeps up to date.
+"""A full-text index of the stories' words, which the database keeps up to date, and one of their days.
 
 The words are already split and case-folded, so neither database is let to parse them in a way of its own.
 """
@@ -43,5 +43,8 @@ _POSTGRES = (
 
 
 def upgrade() -> None:
+    op.drop_index("ix_stories_created_at")
+    op.drop_index("ix_stories_captured_local")
+    op.create_index("ix_stories_id", "stories", ["id", "captured_local"])
     for statement in _SQLITE if op.get_bind().engine.name == "sqlite" else _POSTGRES:
         op.execute(statement)

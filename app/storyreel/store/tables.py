@@ -47,7 +47,7 @@ stories = sa.Table(
     metadata,
     # A ULID, so that the order of ids is the order of creation.
     sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("created_at", UtcDateTime, nullable=False, index=True),
+    sa.Column("created_at", UtcDateTime, nullable=False),
     # What was asked. The fingerprint covers the files' bytes, the options and the model.
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("writer", sa.Text, nullable=False),
@@ -77,7 +77,7 @@ stories = sa.Table(
     sa.Column("is_event_corrected", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("duration_s", sa.Double),
     # The camera's own clock, and its offset from UTC where the file gives one.
-    sa.Column("captured_local", sa.DateTime, index=True),
+    sa.Column("captured_local", sa.DateTime),
     sa.Column("captured_offset_s", sa.Integer),
     sa.Column("warnings", sa.JSON, nullable=False),
     # The title's and the sentences' words, case-folded, each between spaces.
@@ -86,6 +86,8 @@ stories = sa.Table(
     sa.Index(None, "activity", "id"),
     sa.Index(None, "kind", "id"),
     sa.Index(None, "status", "id"),
+    # In the list's order, so that the stories of a wide range of days need no sorting.
+    sa.Index(None, "id", "captured_local"),
 )
 
 

@@ -11,7 +11,10 @@ from storyreel.store.tables import stories
 MAX_WORD_LENGTH = 200
 """As long as the longest query. Postgres cannot index a word of more than 2,046 bytes."""
 MAX_SORTED = 1000
-"""More matches than this are found sooner by walking from the newest story, than by sorting them all."""
+"""More matches than this are found sooner by walking from the newest story, than by sorting them all.
+
+Postgres makes that choice itself. SQLite does not know how common a word is.
+"""
 
 # The migration makes these, for SQLAlchemy cannot describe them.
 _index = sa.table("story_words", sa.column("rowid"), sa.column("story_words"))
@@ -37,12 +40,8 @@ def contains_words(query: str, engine: sa.Engine) -> sa.ColumnElement[bool]:
     if engine.name != "sqlite":
         return _vector.bool_op("@@")(sa.cast(" & ".join(f"'{word}'" for word in words), TSQUERY))
     matches = sa.select(_index.c.rowid).where(_index.c.story_words.match(" ".join(f'"{w}"' for w in words)))
-    if are_few(matches, engine):
+    with engine.connect() as connection:
+        are_few = connection.scalar(matches.offset(MAX_SORTED).limit(1)) is None
+    if are_few:
         return stories.c.id.in_(sa.select(_keys.c.story_id).where(_keys.c.key.in_(matches)))
     return sa.and_(*(sa.func.instr(stories.c.words, f" {word} ") > 0 for word in words))
-
-
-def are_few(matches: sa.Select[int], engine: sa.Engine) -> bool:
-    """Postgres makes this choice itself. SQLite does not know how common a value is."""
-    with engine.connect() as connection:
-        return connection.scalar(matches.offset(MAX_SORTED).limit(1)) is None
