@@ -91,7 +91,6 @@ def test_the_slower_of_two_servers_that_start_on_one_port_says_that_it_is_taken(
 
 
 def test_help_imports_no_heavy_library():
-    script = (
-        "import sys, storyreel.cli; print({'av', 'dbos', 'fastapi', 'numpy', 'torch'} & set(sys.modules))"
-    )
+    heavy = {"av", "dbos", "fastapi", "httpx", "numpy", "sqlalchemy", "torch"}
+    script = f"import sys, storyreel.cli; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

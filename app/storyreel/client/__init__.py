@@ -1,0 +1,17 @@
+"""A typed client of a Storyreel server. Importing it loads no model, server or database library."""
+
+from storyreel.api.schemas import Story
+from storyreel.api.search_schemas import Moment
+from storyreel.client.calls import Client, Filters
+from storyreel.client.errors import ClientError, ProblemError, StoryFailedError, UnreachableError
+
+__all__ = [
+    "Client",
+    "ClientError",
+    "Filters",
+    "Moment",
+    "ProblemError",
+    "Story",
+    "StoryFailedError",
+    "UnreachableError",
+]

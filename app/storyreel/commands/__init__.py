@@ -1,0 +1,1 @@
+"""The subcommands of `storyreel`. Each imports what it needs when it runs, so that `--help` is instant."""

@@ -1,0 +1,1 @@
+"""Has a server tell every video below a folder."""

@@ -1,0 +1,186 @@
+import os
+import shutil
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from service_support import PATIENCE_S, eventually, listed, media_files, post_video
+from typer.testing import CliRunner
+
+from benchmarks.server_process import STORYREEL
+from storyreel.cli import app
+from storyreel.client import Client
+from storyreel.importing import importer
+
+pytestmark = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(importer, "POLL_EVERY_S", 0.05)
+    monkeypatch.setattr(importer, "RETRY_PAUSE_S", 0.05)
+
+
+@pytest.fixture
+def folder(tmp_path, short_video):
+    """Three videos, which differ in an empty box at their end."""
+    (folder := tmp_path / "videos").mkdir()
+    for count, name in enumerate(["a.mp4", "b.MOV", "c.mp4"]):
+        (folder / name).write_bytes(short_video.read_bytes() + b"\0\0\0\x08free" * count)
+    return folder
+
+
+def spy_on(monkeypatch, name):
+    """The first argument of each call to this method of the client."""
+    calls, real = [], getattr(Client, name)
+
+    def spy(self, *arguments, **options):
+        calls.append(arguments and arguments[0])
+        return real(self, *arguments, **options)
+
+    monkeypatch.setattr(Client, name, spy)
+    return calls
+
+
+def imported(server, folder, *options):
+    arguments = ["import", str(folder), "--url", str(server.base_url), "--writer", "retrieve", *options]
+    return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+
+def ending(result):
+    return result.exit_code, result.stdout.splitlines()[0]
+
+
+def test_bad_files_are_listed_with_their_reasons_and_the_rest_imported(client, folder, black_video):
+    shutil.copy(black_video, folder / "a [red]cap\x1b[2J.mp4")
+    shutil.copy(folder / "a.mp4", folder / "a copy.mp4")
+    (folder / "b.MOV").rename(folder / os.fsdecode(b"f\xeate.MOV"))
+    (folder / "empty.mts").touch()
+    (folder / "gone.avi").symlink_to("nowhere")
+
+    result = imported(client, folder)
+
+    assert ending(result) == (1, "3 imported, 1 already there, 3 failed.")
+    reasons = dict(line.strip().split(": ", 1) for line in result.stdout.splitlines()[1:])
+    assert reasons.keys() == {"a [red]cap\ufffd[2J.mp4", "empty.mts", "gone.avi"}
+    assert ("is empty" in reasons["empty.mts"], "No such file" in reasons["gone.avi"]) == (True, True)
+    assert len(listed(client, status="done")) == 3
+
+
+def test_a_second_run_sends_only_what_failed_whatever_the_model_or_options(
+    client, folder, stage, library, monkeypatch
+):
+    post_video(client, folder / "a.mp4", sentences=3)
+    stage.fault = RuntimeError("out of luck")
+    assert ending(imported(client, folder)) == (1, "0 imported, 1 already there, 2 failed.")
+    stage.fault = None
+    monkeypatch.setattr(library.ledger, "_model_version", "next")
+    uploads = spy_on(monkeypatch, "tell_video")
+
+    assert ending(imported(client, folder)) == (0, "2 imported, 1 already there, 0 failed.")
+    assert ending(imported(client, folder)) == (0, "0 imported, 3 already there, 0 failed.")
+    assert [path.name for path in uploads] == ["b.MOV", "c.mp4"]
+
+
+@pytest.fixture
+def archived(folder, library, monkeypatch):
+    monkeypatch.setattr(library.originals.archive, "_folders", [folder])
+
+
+def test_an_archive_is_read_in_place_and_followed_when_it_is_rearranged(client, folder, archived, data_dir):
+    assert ending(imported(client, folder)) == (0, "3 imported, 0 already there, 0 failed.")
+    (folder / "c.mp4").rename(folder / "moved.mp4")
+    assert ending(imported(client, folder)) == (0, "0 imported, 3 already there, 0 failed.")
+
+    assert media_files(data_dir) == []
+    assert (
+        client.get(f"/v1/stories/{listed(client)[0]}/files/0").content == (folder / "moved.mp4").read_bytes()
+    )
+
+
+def test_a_video_is_uploaded_if_the_server_has_another_at_its_path(client, folder, archived, monkeypatch):
+    real, uploads = Client.tell_in_place, spy_on(monkeypatch, "tell_video")
+    monkeypatch.setattr(
+        Client, "tell_in_place", lambda self, _, **options: real(self, folder / "a.mp4", **options)
+    )
+
+    assert ending(imported(client, folder)) == (0, "3 imported, 0 already there, 0 failed.")
+    assert [path.name for path in uploads] == ["b.MOV", "c.mp4"]
+
+
+@pytest.mark.parametrize(("max_ahead", "max_queued"), [(2, 1000), (8, 2)])
+def test_it_sends_ahead_of_the_worker_up_to_its_own_limit_or_the_servers(
+    client, serving, folder, stage, monkeypatch, max_ahead, max_queued
+):
+    monkeypatch.setattr(importer, "MAX_AHEAD", max_ahead)
+    polls = spy_on(monkeypatch, "get")
+    stage.curtain_up.clear()
+    with serving(max_queued=max_queued) as server, ThreadPoolExecutor() as pool:
+        run = pool.submit(imported, server, folder)
+        eventually(lambda: len(polls) > 8 or run.done())
+        ahead = len(listed(client))
+        stage.curtain_up.set()
+        assert (ahead, *ending(run.result())) == (2, 0, "3 imported, 0 already there, 0 failed.")
+
+
+def test_it_waits_as_long_as_it_is_told_when_others_have_filled_the_queue(
+    client, serving, folder, stage, video, monkeypatch
+):
+    pauses = []
+
+    class Clock:
+        def sleep(seconds):  # noqa: N805
+            pauses.append(seconds)
+            stage.curtain_up.set()
+            eventually(lambda: not listed(client, status="running") + listed(client, status="queued"))
+
+    monkeypatch.setattr(importer, "time", Clock)
+    stage.curtain_up.clear()
+    post_video(client, video, wait=0)
+    with serving(max_queued=1) as server:
+        assert ending(imported(server, folder)) == (0, "3 imported, 0 already there, 0 failed.")
+    assert pauses[0] == 30
+
+
+@pytest.mark.parametrize("comes_back", [True, False])
+def test_it_sits_out_a_restart_of_the_server_but_not_for_ever(
+    client, serving, folder, stage, monkeypatch, comes_back
+):
+    monkeypatch.setattr(importer, "MAX_OUTAGE_S", PATIENCE_S if comes_back else 0.1)
+    pings = spy_on(monkeypatch, "ping")
+    stage.curtain_up.clear()
+    with ThreadPoolExecutor() as pool:
+        with serving() as server:
+            run = pool.submit(imported, server, folder)
+            eventually(lambda: len(listed(client)) == 3)
+        eventually(lambda: pings)
+        stage.curtain_up.set()
+        if comes_back:
+            with serving(port=server.base_url.port):
+                assert ending(run.result()) == (0, "3 imported, 0 already there, 0 failed.")
+        else:
+            assert ending(run.result()) == (3, "0 imported, 0 already there, 0 failed.")
+            assert "Error: No answer from" in run.result().stderr
+
+
+def test_after_ctrl_c_a_second_run_carries_on(client, folder, stage):
+    stage.curtain_up.clear()
+    command = [STORYREEL, "import", folder, "--url", str(client.base_url), "--writer", "retrieve"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        eventually(lambda: listed(client))
+        process.send_signal(signal.SIGINT)
+        said, _ = process.communicate()
+    assert (process.returncode, "again to carry on" in said, "Traceback" in said) == (130, True, False)
+
+    stage.curtain_up.set()
+    assert imported(client, folder).exit_code == 0
+    assert (len(listed(client, status="done")), len(stage.runs)) == (3, 3)
+
+
+def test_a_refusal_that_every_video_would_get_ends_the_import(client, serving, folder):
+    with serving(writers={"retrieve"}) as server:
+        result = imported(server, folder, "--writer", "evidence")
+    assert ending(result) == (3, "0 imported, 0 already there, 0 failed.")
+    assert "switched off" in result.stderr
