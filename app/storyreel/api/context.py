@@ -13,6 +13,9 @@ from storyreel_models.story import Kind
 
 MAX_CHECKS_AT_ONCE = 4
 """Of each kind. Checking a very large photo takes a gigabyte."""
+MAX_SEARCHES_AT_ONCE = 2
+MAX_STILLS_AT_ONCE = 2
+"""A page of hits asks for all its pictures together, and each takes a decoder."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,9 @@ class Context:
         default_factory=lambda: {kind: CapacityLimiter(MAX_CHECKS_AT_ONCE) for kind in Kind}
     )
     """An upload that waits for its check holds none of the threads that all requests share."""
+    searches: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(MAX_SEARCHES_AT_ONCE))
+    """Nor does a search that waits for the first one to load the index."""
+    stills: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(MAX_STILLS_AT_ONCE))
 
 
 async def _context(request: Request) -> Context:

@@ -18,7 +18,7 @@ class Moment(Document):
     photo_index: int | None = Field(examples=[None])
     score: float = Field(examples=[0.93])
     """From 0 to 1. It orders the hits of one search, and is not a probability."""
-    thumbnail_url: str = Field(examples=["/v1/stories/01JGK3W5Q8X2M7T9B4C6D1E0FH/frames/7"])
+    thumbnail_url: str = Field(examples=["/v1/stories/01JGK3W5Q8X2M7T9B4C6D1E0FH/frame?time_s=24.0"])
 
 
 class MomentList(Document):

@@ -1,0 +1,39 @@
+"""A query in, moments out. Importing this loads the models' libraries."""
+
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from storyreel.search.footage import FootageReader
+from storyreel.search.hits import Hit, hits_of
+from storyreel.search.index import FrameIndex
+from storyreel.search.ranking import Query, score_frames
+from storyreel.search.space import SentenceSpace
+from storyreel.search.wording import Wording
+from storyreel.store.records import Filters
+from storyreel_models.backbone import SentenceEmbedder
+from storyreel_models.bundle import read_vectors, shipped_folder
+
+MIN_SHORTLIST = 32
+
+
+class Searcher:
+    """Safe to call from several threads."""
+
+    def __init__(self, engine: sa.Engine) -> None:
+        self._embed = SentenceEmbedder()
+        self._reader = FootageReader(engine)
+        # Never the user's own corpus, which may be too narrow to stand for all that people say.
+        self._space = SentenceSpace(read_vectors(shipped_folder())[1])
+        self._index = FrameIndex(self._reader, self._space)
+
+    def find(self, text: str, filters: Filters, limit: int) -> list[Hit]:
+        """Best first. The index only shortlists: all that is scored and returned is read from the database."""
+        query = Query(self._embed([text])[0], Wording(text))
+        seen = self._index.shortlist(self._space.reshaped(query.vector), filters, max(limit, MIN_SHORTLIST))
+        words = " ".join(query.wording.words)
+        said = self._reader.editions(replace(filters, q=words), newest=limit) if words else {}
+        shortlist = self._reader.footage([*seen.story_ids, *said])
+        scored = score_frames(query, shortlist, seen.frames_searched, self._space)
+        hits = [hit for footage, scores in scored for hit in hits_of(footage, scores)]
+        return sorted(hits, key=lambda hit: -hit.score)[:limit]
