@@ -11,17 +11,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (local.serve, local.worker, local.tell, local.fetch_models):
-    app.command(rich_help_panel="On this machine")(command)
+HERE = "On this machine"
+app.command(rich_help_panel=HERE)(local.serve)
+app.command(rich_help_panel=HERE)(local.worker)
+app.command(rich_help_panel=HERE)(local.tell)
+app.command(rich_help_panel=HERE)(local.fetch_models)
 
-for name, command in {
-    "import": importing.import_folder,
-    "list": finding.list_stories,
-    "search": finding.search,
-    "show": stories.show,
-    "correct": stories.correct,
-    "retell": stories.retell,
-    "export": stories.export,
-    "delete": stories.delete,
-}.items():
-    app.command(name, rich_help_panel="With a server")(command)
+REMOTE = "With a server"
+app.command("import", rich_help_panel=REMOTE)(importing.import_folder)
+app.command("list", rich_help_panel=REMOTE)(finding.list_stories)
+app.command(rich_help_panel=REMOTE)(finding.search)
+app.command(rich_help_panel=REMOTE)(stories.show)
+app.command(rich_help_panel=REMOTE)(stories.correct)
+app.command(rich_help_panel=REMOTE)(stories.retell)
+app.command(rich_help_panel=REMOTE)(stories.export)
+app.command(rich_help_panel=REMOTE)(stories.delete)

@@ -85,28 +85,30 @@ def test_a_second_run_sends_only_what_failed_whatever_the_model_or_options(
 
 
 @pytest.fixture
-def archived(folder, library, monkeypatch):
-    monkeypatch.setattr(library.originals.archive, "_folders", [folder])
+def archive(folder, settings):
+    """The same videos, in the folder that the server may read."""
+    yield (archive := folder.rename(settings.archive_dirs[0]))
+    shutil.rmtree(archive)
 
 
-def test_an_archive_is_read_in_place_and_followed_when_it_is_rearranged(client, folder, archived, data_dir):
-    assert ending(imported(client, folder)) == (0, "3 imported, 0 already there, 0 failed.")
-    (folder / "c.mp4").rename(folder / "moved.mp4")
-    assert ending(imported(client, folder)) == (0, "0 imported, 3 already there, 0 failed.")
+def test_an_archive_is_read_in_place_and_followed_when_it_is_rearranged(client, archive, data_dir):
+    assert ending(imported(client, archive)) == (0, "3 imported, 0 already there, 0 failed.")
+    (archive / "c.mp4").rename(archive / "moved.mp4")
+    assert ending(imported(client, archive)) == (0, "0 imported, 3 already there, 0 failed.")
 
     assert media_files(data_dir) == []
     assert (
-        client.get(f"/v1/stories/{listed(client)[0]}/files/0").content == (folder / "moved.mp4").read_bytes()
+        client.get(f"/v1/stories/{listed(client)[0]}/files/0").content == (archive / "moved.mp4").read_bytes()
     )
 
 
-def test_a_video_is_uploaded_if_the_server_has_another_at_its_path(client, folder, archived, monkeypatch):
+def test_a_video_is_uploaded_if_the_server_has_another_at_its_path(client, archive, monkeypatch):
     real, uploads = Client.tell_in_place, spy_on(monkeypatch, "tell_video")
     monkeypatch.setattr(
-        Client, "tell_in_place", lambda self, _, **options: real(self, folder / "a.mp4", **options)
+        Client, "tell_in_place", lambda self, _, **options: real(self, archive / "a.mp4", **options)
     )
 
-    assert ending(imported(client, folder)) == (0, "3 imported, 0 already there, 0 failed.")
+    assert ending(imported(client, archive)) == (0, "3 imported, 0 already there, 0 failed.")
     assert [path.name for path in uploads] == ["b.MOV", "c.mp4"]
 
 

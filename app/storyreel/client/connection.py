@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from storyreel.api.schemas import Problem
+from storyreel.api.statuses import Problem
 from storyreel.client.errors import ClientError, ProblemError, UnreachableError
 
 TIMEOUT = httpx.Timeout(60, connect=10)
