@@ -1,13 +1,16 @@
 """The library of stories: the database, the uploads and the queue, kept in step."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from storyreel.errors import DifferentFileError, NotFoundError, QueueFullError
 from storyreel.jobs.queue import JobQueue
+from storyreel.search.lazy import LazySearch
 from storyreel.store.ledger import StoryLedger
 from storyreel.store.media import MediaStore, Upload
 from storyreel.store.nodes import Roster
@@ -18,6 +21,9 @@ from storyreel.telling import check_files, display_name
 from storyreel_models.errors import InvalidOptionError
 from storyreel_models.media.reading import MediaReader
 from storyreel_models.story import Kind, MediaFile, Options
+
+if TYPE_CHECKING:
+    from storyreel.search.hits import Hit
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +37,7 @@ class Library:
     queue: JobQueue
     roster: Roster
     reader: MediaReader
+    search: LazySearch
     event_types: tuple[str, ...]
 
     def check_queue(self, kind: Kind, max_queued: int) -> None:
@@ -90,6 +97,10 @@ class Library:
     def find(self, filters: Filters, limit: int, cursor: str | None) -> Page:
         self.check_event_type(filters.event_type)
         return self.stories.page(filters, limit, cursor)
+
+    def find_moments(self, text: str, filters: Filters, limit: int) -> list[Hit]:
+        self.check_event_type(filters.event_type)
+        return self.search.find(text, filters, limit)
 
     def check_event_type(self, wanted: str | None) -> None:
         if wanted is not None and wanted not in self.event_types and wanted not in (known := self.events()):

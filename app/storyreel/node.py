@@ -15,6 +15,7 @@ from storyreel.jobs.queue import open_queue
 from storyreel.jobs.watch import Watch, repeating
 from storyreel.jobs.worker import Worker
 from storyreel.library import Library
+from storyreel.search.lazy import LazySearch
 from storyreel.settings import Settings
 from storyreel.store.archive import Archive
 from storyreel.store.data_folder import make_data_folder, node_folder
@@ -99,4 +100,14 @@ def open_library(settings: Settings, storage: Storage, model: Model) -> Iterator
             stack.callback(worker.stop)
         stack.enter_context(repeating(hand_on_jobs, settings.node_timeout_s))
         stack.enter_context(repeating(media.sweep, settings.node_timeout_s))
-        yield Library(StoryReader(engine), media, originals, ledger, queue, roster, reader, model.event_types)
+        yield Library(
+            StoryReader(engine),
+            media,
+            originals,
+            ledger,
+            queue,
+            roster,
+            reader,
+            LazySearch(engine),
+            model.event_types,
+        )

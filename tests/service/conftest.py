@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from s3_server import running_s3_server
 from service_support import PATIENCE_S, Stage
+from store_support import Store
 
 from benchmarks.postgres import postgres_programs, running_postgres
 from storyreel.api.context import Context
@@ -47,7 +48,8 @@ def new_database(request):
 
 @pytest.fixture(scope="session")
 def settings(new_database, tmp_path_factory):
-    return Settings(data_dir=tmp_path_factory.mktemp("service") / "data", database_url=new_database())
+    folder = tmp_path_factory.mktemp("service")
+    return Settings(data_dir=folder / "data", database_url=new_database(), archive_dirs=[folder / "archive"])
 
 
 @pytest.fixture(scope="session")
@@ -66,6 +68,17 @@ def engine(storage):
     return storage.engine
 
 
+@pytest.fixture
+def own_settings(tmp_path, new_database):
+    return Settings(data_dir=tmp_path, database_url=new_database())
+
+
+@pytest.fixture
+def store(own_settings):
+    with open_storage(own_settings) as storage:
+        yield Store(storage)
+
+
 @pytest.fixture(scope="session")
 def stage(storyteller):
     return Stage(storyteller)
@@ -82,10 +95,10 @@ def serving(library, settings):
     """Starts a real HTTP server on the one library, and gives a client of it."""
 
     @contextmanager
-    def serving(api_key=None, stopping=None, **changes):
+    def serving(api_key=None, stopping=None, port=0, **changes):
         context = Context(library, settings.model_copy(update=changes), stopping or threading.Event())
         server = HttpServer(context, api_key)
-        with bind("127.0.0.1", 0) as listener:
+        with bind("127.0.0.1", port) as listener:
             listener.listen()
             url = f"http://127.0.0.1:{listener.getsockname()[1]}"
             thread = threading.Thread(target=server.run, args=([listener],))

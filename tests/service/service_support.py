@@ -49,6 +49,18 @@ def post_photos(client, paths, **params):
     return client.post("/v1/stories/photos", params=OPTIONS | params, files=files)
 
 
+def retell(client, story, **params):
+    return client.post(f"/v1/stories/{story['id']}/retell", params={"wait": PATIENCE_S} | params)
+
+
+def patch(client, story, **change):
+    return client.patch(f"/v1/stories/{story['id']}", json=change)
+
+
+def read(client, story):
+    return client.get(f"/v1/stories/{story['id']}").raise_for_status().json()
+
+
 @contextmanager
 def half_sent_upload(client, declared_bytes=10**7, sent_bytes=0):
     """A connection that has sent its headers and the start of a video, and no more."""

@@ -73,9 +73,12 @@ def test_a_story_waits_for_a_worker_and_its_media_pass_through_the_bucket(cluste
 
     cluster.have_workers(2)
 
+    assert "event: done" in client.get(f"/v1/stories/{waiting['id']}/progress").text
     story = story_when(client, waiting["id"], "done", "failed")
     assert (len(story["sentences"]), story["model_version"]) == (2, waiting["model_version"])
     assert client.get(story["sentences"][1]["thumbnail_url"]).content.startswith(b"\xff\xd8")
+    part = client.get(story["files"][1]["url"], headers={"Range": "bytes=100-199"})
+    assert (part.status_code, part.content) == (206, photos["rocket"].read_bytes()[100:200])
     problem(post_video(client, black_video), 422, "nothing_visible")
     client.delete(f"/v1/stories/{story['id']}").raise_for_status()
     eventually(lambda: cluster.media_keys() == before and not cluster.local_copies())

@@ -39,6 +39,15 @@ def test_files_come_back_as_kept_until_their_own_folder_is_removed(place, tmp_pa
     assert list((tmp_path / "scratch").iterdir()) == []
 
 
+def test_a_file_can_be_read_from_its_middle_and_a_missing_one_is_no_outage(place):
+    put(place, "A", [b"one", b"0123456789"])
+    with place.open("A", "1") as stream:
+        stream.seek(4)
+        assert stream.read(3) == b"456"
+    with pytest.raises(FileNotFoundError):
+        place.open("B", "0")
+
+
 def test_a_store_that_does_not_answer_is_not_taken_for_an_empty_one(s3, tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -50,7 +59,12 @@ def test_a_store_that_does_not_answer_is_not_taken_for_an_empty_one(s3, tmp_path
         )
         filesystem.retries = 1
         place = RemoteStore(filesystem, "bucket/media", tmp_path)
-        for call in (lambda: put(place, "A", [b"one"]), lambda: got(place, "A"), lambda: place.remove("A")):
+        for call in (
+            lambda: put(place, "A", [b"one"]),
+            lambda: got(place, "A"),
+            lambda: place.open("A", "0"),
+            lambda: place.remove("A"),
+        ):
             with pytest.raises(UnavailableError):
                 call()
     assert list(tmp_path.iterdir()) == []

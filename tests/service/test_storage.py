@@ -7,17 +7,17 @@ from contextlib import ExitStack, closing
 from subprocess import PIPE, Popen
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from fsspec.implementations.local import LocalFileSystem
 from service_support import Stage, eventually, media_entries, media_files
+from store_support import Store, told
 from ulid import ULID
 
 from storyreel.errors import DiskFullError, StartupError, UnavailableError
-from storyreel.jobs.watch import BEATS_IN_A_TIMEOUT, Watch
+from storyreel.jobs.watch import BEATS_IN_A_TIMEOUT
 from storyreel.jobs.worker import MAX_ATTEMPTS, Worker, WorkerStopped
 from storyreel.node import open_storage
 from storyreel.settings import Settings
@@ -26,53 +26,12 @@ from storyreel.store.archive import Archive
 from storyreel.store.incoming import IncomingFile
 from storyreel.store.ledger import StoryLedger
 from storyreel.store.media import MediaStore
-from storyreel.store.nodes import Roster
 from storyreel.store.originals import Originals
 from storyreel.store.places import RemoteStore
 from storyreel.store.reader import StoryReader
-from storyreel.store.records import Failure, Filters, Status, Submission
+from storyreel.store.records import Failure, Filters, Status
 from storyreel_models.media.reading import IN_PROCESS
-from storyreel_models.story import Kind, Options, Sentence, Story, WriterName
-
-
-class Store:
-    """A node whose jobs and chores the test runs itself."""
-
-    def __init__(self, storage):
-        self.engine, self.media, self.node_id = storage.engine, storage.media, storage.node_id
-        self.stories = StoryReader(self.engine)
-        self.ledger = StoryLedger(self.engine, "1", "backbone")
-        self.roster = Roster(self.engine)
-        self.watch = Watch(self.roster, self.node_id, is_worker=True)
-        self.jobs = []
-
-    def add(self, ledger=None, enqueue=None, meanwhile=lambda: None):
-        with self.media.new_upload() as upload:
-            files = (upload.create(0, "empty.mp4").finish(),)
-            meanwhile()
-            submission = Submission(Kind.VIDEO, Options(WriterName.RETRIEVE), upload.folder, files)
-            return (ledger or self.ledger).add(submission, enqueue or self.enqueue)[0]
-
-    def enqueue(self, connection, job_id, kind):
-        self.jobs.append(job_id)
-
-    def worker(self, stage):
-        return Worker(stage, IN_PROCESS, self.ledger, Originals(self.media, Archive([])))
-
-
-def told(text):
-    return Story("Our day", "other", 0.9, None, (Sentence(text, (), b"jpeg"),), np.ones((1, 4), np.float32))
-
-
-@pytest.fixture
-def own_settings(tmp_path, new_database):
-    return Settings(data_dir=tmp_path, database_url=new_database())
-
-
-@pytest.fixture
-def store(own_settings):
-    with open_storage(own_settings) as storage:
-        yield Store(storage)
+from storyreel_models.story import Kind
 
 
 @pytest.fixture

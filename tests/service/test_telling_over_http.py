@@ -66,6 +66,18 @@ def test_photos_get_a_sentence_each_in_the_order_sent(client, photos):
     assert square.width == square.height
 
 
+def test_photos_that_were_decoded_to_be_checked_are_not_decoded_again(client, library, photos, monkeypatch):
+    decoded, each = [], library.reader.each
+
+    def noting(read, files, progress):
+        decoded.extend(file.name for file in files)
+        return each(read, files, progress)
+
+    monkeypatch.setattr(library.reader, "each", noting)
+    assert post_photos(client, [photos["cat"], photos["rocket"]]).status_code == 201
+    assert decoded == ["cat.jpg", "rocket.jpg"]
+
+
 @pytest.mark.parametrize("writers", [set(WRITERS[Kind.VIDEO]), {"retrieve"}], ids=["all", "one"])
 def test_the_default_writer_is_the_first_that_is_switched_on(client, serving, short_video, stage, writers):
     stage.curtain_up.clear()

@@ -4,12 +4,11 @@ import unicodedata
 from collections import Counter
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, StrictInt, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from storyreel.api.queries import Label, Parameters
 from storyreel.store.records import Correction, SentenceEdit
 
-MAX_BODY_BYTES = 2**20
 MAX_TITLE_LENGTH = 200
 MAX_SENTENCE_LENGTH = 1000
 MAX_PATH_LENGTH = 1000
@@ -28,10 +27,14 @@ Line = Annotated[str, Field(max_length=MAX_SENTENCE_LENGTH), AfterValidator(_as_
 Title = Annotated[str, Field(max_length=MAX_TITLE_LENGTH), AfterValidator(_as_one_line)]
 
 
-class SentenceChange(Parameters):
+class Body(Parameters):
+    model_config = ConfigDict(strict=True)  # Or `true` would pass for position 1.
+
+
+class SentenceChange(Body):
     """It may be a story's own sentence, with its text edited."""
 
-    position: StrictInt | None = Field(default=None, ge=0, examples=[0])
+    position: int | None = Field(default=None, ge=0, examples=[0])
     """From 0. By default, this item's place in the list."""
     text: Line = Field(examples=["Mia blows out five candles."])
     start_s: float | None = None
@@ -48,7 +51,7 @@ class SentenceChange(Parameters):
         return SentenceEdit(position, self.text, self.start_s, self.end_s, self.photo_index)
 
 
-class StoryChange(Parameters):
+class StoryChange(Body):
     """What is left out, or null, stays as it is."""
 
     title: Title | None = Field(default=None, examples=["Mia's fifth birthday"])
@@ -70,7 +73,7 @@ class StoryChange(Parameters):
         return self
 
 
-class ArchivePath(Parameters):
+class ArchivePath(Body):
     path: str = Field(max_length=MAX_PATH_LENGTH, pattern=r"^[^\x00]+$", examples=["/mnt/videos/party.mp4"])
     """As the server sees it, below a folder in its STORYREEL_ARCHIVE_DIRS."""
     sha256: str | None = Field(default=None, pattern=r"^[0-9a-f]{64}$", examples=[None])

@@ -5,14 +5,15 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 
 from storyreel.api import file_routes, progress_routes
-from storyreel.api.bodies import MAX_BODY_BYTES, StoryChange
+from storyreel.api.bodies import StoryChange
+from storyreel.api.body_limit import SmallJsonRoute
 from storyreel.api.context import CurrentContext
 from storyreel.api.queries import ListQuery, StoryId
 from storyreel.api.schemas import Event, EventList, Story, StoryPage
 
 MAX_SQL_INTEGER = 2**31 - 1
 
-router = APIRouter(prefix="/v1", tags=["Library"], max_body_size=MAX_BODY_BYTES)
+router = APIRouter(prefix="/v1", tags=["Library"], route_class=SmallJsonRoute)
 router.include_router(file_routes.router)
 router.include_router(progress_routes.router)
 

@@ -11,7 +11,8 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from storyreel.api.bodies import MAX_BODY_BYTES, ArchivePath
+from storyreel.api.bodies import ArchivePath
+from storyreel.api.body_limit import SmallJsonRoute
 from storyreel.api.context import Context, CurrentContext
 from storyreel.api.problems import problem_response
 from storyreel.api.queries import PhotosQuery, StoryId, TellQuery, VideoQuery
@@ -25,7 +26,7 @@ from storyreel_models.story import MAX_SENTENCES, Kind, WriterName
 MIN_PAUSE_S = 0.02
 MAX_PAUSE_S = 0.5
 
-router = APIRouter(prefix="/v1/stories", tags=["Tell"])
+router = APIRouter(prefix="/v1/stories", tags=["Tell"], route_class=SmallJsonRoute)
 
 
 class RetellQuery(TellQuery):
@@ -66,7 +67,7 @@ async def tell_photos(
     return await _answer(request, context, story_id, is_new, query.wait)
 
 
-@router.post("/video/in-place", **ANSWERS, max_body_size=MAX_BODY_BYTES)
+@router.post("/video/in-place", **ANSWERS)
 async def tell_video_in_place(
     request: Request, context: CurrentContext, query: Annotated[VideoQuery, Query()], video: ArchivePath
 ) -> Response:

@@ -20,6 +20,6 @@ class Pace:
         return round(elapsed_s * (1 - share) / share, 1) if share >= MIN_SHARE else None
 
     def learn(self, reached_s: dict[float, float], total_s: float) -> None:
-        """`reached_s` holds when each fraction was first reported, in order."""
+        """`reached_s` holds when each fraction was first reported."""
         passed = [(fraction, time_s / total_s) for fraction, time_s in reached_s.items() if 0 < fraction < 1]
-        self._curve = np.array([(0, 0), *passed, (1, 1)])
+        self._curve = np.array([(0, 0), *sorted(passed), (1, 1)])

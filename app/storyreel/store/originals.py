@@ -7,7 +7,7 @@ from typing import BinaryIO
 from storyreel.errors import OriginalGoneError
 from storyreel.store.archive import Archive
 from storyreel.store.media import MediaStore
-from storyreel.store.records import Submission
+from storyreel.store.records import ArchivedFile, Submission
 from storyreel_models.story import MediaFile
 
 
@@ -23,28 +23,28 @@ class Originals:
             with self.media.files(submission.media_folder, submission.files) as files:
                 yield files
         else:
-            with self._in_place(submission) as file:
-                yield [file]
+            video, copy = submission.files[0], self._copy(submission)
+            try:
+                yield [MediaFile(copy.path, video.name)]
+            finally:
+                # Whatever came of reading it is void if the file changed, or its disk left, meanwhile.
+                self.archive.find(video, [copy])
 
     def open(self, submission: Submission, position: int) -> BinaryIO:
         """One of them, of which only what is read is fetched."""
         try:
             if submission.media_folder:
                 return self.media.open(submission.media_folder, position)
-            with self._in_place(submission) as file:
-                return file.path.open("rb")
+            return self._copy(submission).path.open("rb")
         except FileNotFoundError as error:
             name = submission.files[position].name
             raise OriginalGoneError(f"{name} is missing from the media store. Restore it there.") from error
 
-    @contextmanager
-    def _in_place(self, submission: Submission) -> Iterator[MediaFile]:
-        video = submission.files[0]
+    def _copy(self, submission: Submission) -> ArchivedFile:
+        file = submission.files[0]
         if not submission.archived:
-            raise OriginalGoneError(f"The server has not kept {video.name}. Send it again, or import it.")
-        copy = self.archive.find(video, submission.archived)
-        try:
-            yield MediaFile(copy.path, video.name)
-        finally:
-            # Whatever came of reading it is void if the file changed, or its disk left, meanwhile.
-            self.archive.find(video, [copy])
+            raise OriginalGoneError(
+                f"The server has not kept {file.name}. "
+                "Import it in place, or send it again while STORYREEL_KEEP_VIDEOS is on."
+            )
+        return self.archive.find(file, submission.archived)
