@@ -5,6 +5,7 @@ import time
 import pytest
 from service_support import half_sent_upload, media_files, post_photos, post_video, problem
 
+from storyreel.api.body_limit import MAX_JSON_BYTES
 from storyreel.api.sessions import LIFETIME_S, PROOF_HEADER
 from storyreel.api_key import required_key
 from storyreel.settings import Settings
@@ -77,7 +78,7 @@ def test_the_key_is_traded_for_a_cookie_that_scripts_and_other_sites_never_see(l
         (b'{"key": "open"}', 401),
         (b'{"key": "\\ud800"}', 422),
         (b"key=open-sesame", 422),
-        pytest.param(b'{"key": "open-sesame"%s}' % (b" " * 5000), 413, id="too long"),
+        pytest.param(b'{"key": "open-sesame"%s}' % (b" " * MAX_JSON_BYTES), 413, id="too long"),
     ],
 )
 def test_nothing_else_is_traded_for_a_cookie(locked, body, status):

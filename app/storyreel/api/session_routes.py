@@ -3,20 +3,19 @@
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
+from storyreel.api.body_limit import SmallJsonRoute
 from storyreel.api.sessions import LIFETIME_S, PROOF_HEADER, Sessions
 
 COOKIE_PATH = "/v1"
-MAX_SIGN_IN_BYTES = 4096
-"""Small, since this is the one body that is read from a stranger."""
 
-router = APIRouter(prefix="/v1/session", tags=["Web page"])
+router = APIRouter(prefix="/v1/session", tags=["Web page"], route_class=SmallJsonRoute)
 
 
 class SignIn(BaseModel):
     key: str = Field(min_length=1)
 
 
-@router.post("", status_code=204, max_body_size=MAX_SIGN_IN_BYTES)
+@router.post("", status_code=204)
 async def sign_in(request: Request, response: Response, body: SignIn) -> None:
     """Trades the key for a cookie and a `Storyreel-Proof` header. Send both back in place of the key."""
     sessions: Sessions = request.app.state.sessions

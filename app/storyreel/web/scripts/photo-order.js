@@ -42,7 +42,7 @@ export class PhotoOrder {
   #tile(file) {
     const step = (by) => this.#move(tile, this.#tiles.indexOf(tile) + by);
     const onkeydown = (event) => {
-      if (!(event.key in STEPS)) return;
+      if (!(event.key in STEPS) || event.altKey || event.metaKey) return;
       event.preventDefault();
       step(STEPS[event.key]);
       tile.scrollIntoView({ block: "nearest" });

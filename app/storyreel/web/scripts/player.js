@@ -4,6 +4,7 @@ import { checkOriginal, exportUrl } from "./api.js";
 import { h } from "./dom.js";
 
 const NOT_KEPT = "The original video is not kept, so here is the story in pictures.";
+const BROKE_OFF = "The video broke off, so here is the story in pictures. Reload the page to try again. ";
 const UNPLAYABLE = "This browser cannot play the video's format, so here is the story in pictures. ";
 
 export class Player {
@@ -13,9 +14,10 @@ export class Player {
   constructor(story, { onTime, onFailure, signal }) {
     const [{ url, name }] = story.files;
     const fail = () => {
+      const reason = this.element.videoWidth ? BROKE_OFF : UNPLAYABLE;
       this.#release();
       checkOriginal(url).then(
-        () => onFailure(UNPLAYABLE, h("a", { href: url, download: name }, "Download the original")),
+        () => onFailure(reason, h("a", { href: url, download: name }, "Download the original")),
         (problem) =>
           onFailure(`The video cannot be played, so here is the story in pictures. ${problem.message}`),
       );

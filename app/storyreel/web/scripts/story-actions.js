@@ -26,12 +26,13 @@ const SUBTITLES = [
 /** `onCorrected` gets the story with its new title and event type. */
 export function storyActions(story, onCorrected) {
   const isTold = story.sentences.length > 0;
+  const canRetell = !isUnfinished(story) && story.files.every(({ url }) => url);
   const onEdit = () => edit(story, onCorrected).catch((error) => toast(error.message));
   return h(
     "div.actions",
     {},
     isTold && button("Edit", { id: "edit", onclick: onEdit }, "pencil"),
-    !isUnfinished(story) && button("Tell again", { onclick: () => tellAgain(story) }, "again"),
+    canRetell && button("Tell again", { onclick: () => tellAgain(story) }, "again"),
     isTold && exportMenu(story),
     button("Delete", { id: "delete", onclick: () => confirmDeletion(story) }, "trash"),
   );
