@@ -126,3 +126,9 @@ def test_another_servers_answer_is_named_as_such(status, code):
 def test_a_malformed_address_is_refused(url):
     with pytest.raises(ClientError, match="not a server's address"):
         Client(url)
+
+
+@pytest.mark.parametrize("story_id", ["", "..", "video", "01JGK3W5Q8X2M7T9B4C6D1E0F/", "é" * 26])
+def test_a_malformed_id_is_refused_before_any_request(story_id):
+    with Client("127.0.0.1:0") as storyreel, pytest.raises(ClientError, match="not a story's id"):
+        storyreel.get(story_id)

@@ -2,8 +2,11 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import httpx
 import pytest
 from service_support import PATIENCE_S, eventually, listed, media_files, post_video
 from typer.testing import CliRunner
@@ -11,7 +14,9 @@ from typer.testing import CliRunner
 from benchmarks.server_process import STORYREEL
 from storyreel.cli import app
 from storyreel.client import Client
+from storyreel.errors import UnavailableError
 from storyreel.importing import importer
+from storyreel.library import Library
 
 pytestmark = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
 
@@ -42,6 +47,10 @@ def spy_on(monkeypatch, name):
 
     monkeypatch.setattr(Client, name, spy)
     return calls
+
+
+def clock(sleep):
+    return SimpleNamespace(sleep=sleep, monotonic=time.monotonic)
 
 
 def imported(server, folder, *options):
@@ -132,13 +141,12 @@ def test_it_waits_as_long_as_it_is_told_when_others_have_filled_the_queue(
 ):
     pauses = []
 
-    class Clock:
-        def sleep(seconds):  # noqa: N805
-            pauses.append(seconds)
-            stage.curtain_up.set()
-            eventually(lambda: not listed(client, status="running") + listed(client, status="queued"))
+    def sleep(seconds):
+        pauses.append(seconds)
+        stage.curtain_up.set()
+        eventually(lambda: not listed(client, status="queued") + listed(client, status="running"))
 
-    monkeypatch.setattr(importer, "time", Clock)
+    monkeypatch.setattr(importer, "time", clock(sleep))
     stage.curtain_up.clear()
     post_video(client, video, wait=0)
     with serving(max_queued=1) as server:
@@ -186,3 +194,37 @@ def test_a_refusal_that_every_video_would_get_ends_the_import(client, serving, f
         result = imported(server, folder, "--writer", "evidence")
     assert ending(result) == (3, "0 imported, 0 already there, 0 failed.")
     assert "switched off" in result.stderr
+
+
+def test_a_video_that_the_server_can_never_take_just_now_fails_alone(client, folder, monkeypatch):
+    real, pauses = Library.submit, []
+
+    def submit(self, upload, submission):
+        if submission.files[0].name == "a.mp4":
+            raise UnavailableError("The bucket is away.")
+        return real(self, upload, submission)
+
+    monkeypatch.setattr(Library, "submit", submit)
+    monkeypatch.setattr(importer, "time", clock(pauses.append))
+
+    assert (
+        imported(client, folder).stdout
+        == "2 imported, 0 already there, 1 failed.\n  a.mp4: The bucket is away.\n"
+    )
+    assert pauses.count(5) == importer.MAX_TRIES - 1
+
+
+@pytest.mark.parametrize("size_bytes", [10, 10**6])
+def test_a_video_that_is_still_being_written_fails_alone(client, folder, monkeypatch, size_bytes):
+    real, sizes = httpx.Client.send, [size_bytes]
+
+    def send(self, request, **options):
+        if request.url.path == "/v1/stories/video" and sizes:
+            os.truncate(folder / "a.mp4", sizes.pop())
+        return real(self, request, **options)
+
+    monkeypatch.setattr(httpx.Client, "send", send)
+
+    result = imported(client, folder)
+    assert ending(result) == (1, "2 imported, 0 already there, 1 failed.")
+    assert "changed" in result.stdout

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
-from urllib.parse import quote
 
 import httpx
+from ulid import ULID
 
 from storyreel.api.schemas import EventList, Health, Story, StoryPage, story_url
 from storyreel.api.search_schemas import Moment, MomentList
@@ -171,7 +171,12 @@ class Client:
 
 
 def _path(story_id: str) -> str:
-    return story_url(quote(story_id, safe=""))
+    try:
+        return story_url(str(ULID.from_str(story_id.upper())))
+    except ValueError as error:
+        raise ClientError(
+            "bad_id", f"{story_id!r} is not a story's id, which has 26 letters and digits."
+        ) from error
 
 
 def _name(path: FilePath) -> str:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any, TypeVar
 
+import h11
 import httpx
 from pydantic import BaseModel, ValidationError
 
@@ -47,6 +48,10 @@ class Connection:
                 yield response
         except httpx.RequestError as error:
             raise self._unreachable(str(error).rstrip(".") or type(error).__name__) from error
+        except h11.LocalProtocolError as error:  # httpx lets it through when a body belies its length.
+            raise ClientError(
+                "file_changed", "The file changed while it was sent. Send it once it is whole."
+            ) from error
         except UnicodeEncodeError as error:
             raise ClientError(
                 "bad_text", "A text or a path is not valid UTF-8, and cannot be sent."

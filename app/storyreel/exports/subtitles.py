@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from storyreel.exports.outline import Line
 
 # What players act on in SubRip: override blocks, tags, a cue's arrow, line breaks and entities.
-_SUBRIP_MARKUP = re.compile(r"[{}]|<(?=.*>)|(?<=--)>|\\(?=[Nnh])|&(?=#?\w+;)")
-_TO_FULL_WIDTH = 0xFEE0
+_SUBRIP_MARKUP = re.compile(r"[{}]|<.*>|(?<=--)>|\\(?=[Nnh])|&(?=#?\w+;)")
+_FULL_WIDTH = {ord(sign): ord(sign) + 0xFEE0 for sign in "{}<>\\&"}
 
 
 def webvtt(lines: Sequence[Line]) -> str:
@@ -25,7 +25,7 @@ def subrip(lines: Sequence[Line]) -> str:
 
 def _without_markup(text: str) -> str:
     """SubRip has no escapes, so a character that would be acted on gives way to its full-width twin."""
-    return _SUBRIP_MARKUP.sub(lambda match: chr(ord(match[0]) + _TO_FULL_WIDTH), text)
+    return _SUBRIP_MARKUP.sub(lambda match: match[0].translate(_FULL_WIDTH), text)
 
 
 def _span(line: Line, point: str) -> str:

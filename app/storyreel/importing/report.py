@@ -63,6 +63,7 @@ def reporting(root: Path) -> Iterator[Report]:
         progress.TimeRemainingColumn(),
         console=Console(stderr=True),
         transient=True,
+        refresh_per_second=2,
         speed_estimate_period=3600,  # One video can take minutes.
     )
     report = Report(root, bar)
