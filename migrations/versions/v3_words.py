@@ -11,7 +11,8 @@ down_revision = "2"
 # FTS5 knows rows by integers, and a table's own rowids may change when it is vacuumed or dumped.
 _ADD = """
     INSERT INTO story_words_keys (story_id) SELECT new.id WHERE new.words IS NOT NULL;
-    INSERT INTO story_words (rowid, words) SELECT key, new.words FROM story_words_keys WHERE story_id = new.id;
+    INSERT INTO story_words (rowid, words)
+        SELECT key, new.words FROM story_words_keys WHERE story_id = new.id;
 """
 _REMOVE = """
     INSERT INTO story_words (story_words, rowid, words)

@@ -14,7 +14,7 @@ from storyreel.api.queries import SearchQuery, StoryId
 from storyreel.api.schemas import story_url
 from storyreel.api.search_schemas import Moment, MomentList
 from storyreel.errors import NotFoundError
-from storyreel.search.footage import position_at
+from storyreel.search.footage import positions_at
 from storyreel.search.still import read_still
 from storyreel_models.errors import StoryreelError
 
@@ -61,5 +61,5 @@ def _picture_at(context: Context, story_id: str, time_s: float) -> bytes:
     if not is_remote or told.files[0].size_bytes <= MAX_FETCHED_BYTES:
         with suppress(StoryreelError, FileNotFoundError), library.originals.files(told) as (video,):
             return read_still(library.reader, video, time_s)
-    position = position_at([sentence.start_s or 0 for sentence in story.sentences], time_s)
+    (position,) = positions_at([sentence.start_s or 0 for sentence in story.sentences], [time_s]).tolist()
     return library.stories.thumbnail(story_id, position)

@@ -1,6 +1,5 @@
 """Reads what a search looks through."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
+from numpy.typing import ArrayLike, NDArray
 
 from storyreel.store.filters import conditions
 from storyreel.store.records import Filters
@@ -32,15 +32,16 @@ class Footage:
     sentences: list[Passage]
     frames: Vectors
     """Or photos, in order."""
-    sentence_of_frame: Sequence[int]
-    times_s: list[float]
+    sentence_of_frame: NDArray[np.intp]
+    times_s: NDArray[np.float64]
     """Empty for photos."""
     duration_s: float | None
+    """None for photos."""
 
 
-def position_at(starts_s: Sequence[float], time_s: float) -> int:
-    """Of the last that has started by then, or else of the first."""
-    return max(bisect_right(starts_s, time_s) - 1, 0)
+def positions_at(starts_s: ArrayLike, times_s: ArrayLike) -> NDArray[np.intp]:
+    """For each time, the last that has started by then, or else the first."""
+    return np.maximum(np.searchsorted(starts_s, times_s, side="right") - 1, 0)
 
 
 class FootageReader:
@@ -84,18 +85,15 @@ def _vectors(row: sa.Row[Any]) -> Vectors:
 
 
 def _footage(row: sa.Row[Any], lines: Sequence[sa.Row[Any]]) -> Footage:
-    frames, times_s, starts_s = _vectors(row), row.times_s, [line.start_s for line in lines]
-    if times_s:
-        # Corrections can part a still shot, and leave a sentence without a frame. It borrows the one on show.
-        held = {position_at(starts_s, time_s) for time_s in times_s}
-        times_s = sorted(times_s + [start_s for n, start_s in enumerate(starts_s) if n not in held])
-        frames = frames[[position_at(row.times_s, time_s) for time_s in times_s]]
-    return Footage(
-        story_id=row.story_id,
-        title=Passage(row.title, row.is_title_corrected),
-        sentences=[Passage(line.text, line.corrected_moment is not None) for line in lines],
-        frames=frames,
-        sentence_of_frame=[position_at(starts_s, time_s) for time_s in times_s] or range(len(lines)),
-        times_s=times_s,
-        duration_s=row.duration_s,
-    )
+    frames, times_s, sentence_of_frame = _vectors(row), np.array(row.times_s), np.arange(len(lines))
+    if row.times_s:
+        starts_s = np.array([line.start_s for line in lines])
+        # Corrections can part a still shot and leave a sentence no frame. It borrows the one on show.
+        times_s = np.union1d(times_s, np.delete(starts_s, positions_at(starts_s, times_s)))
+        frames, sentence_of_frame = (
+            frames[positions_at(row.times_s, times_s)],
+            positions_at(starts_s, times_s),
+        )
+    title = Passage(row.title, row.is_title_corrected)
+    passages = [Passage(line.text, line.corrected_moment is not None) for line in lines]
+    return Footage(row.story_id, title, passages, frames, sentence_of_frame, times_s, row.duration_s)

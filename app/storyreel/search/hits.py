@@ -20,7 +20,7 @@ _WITHIN_A_HIT = 0.02
 """A hit's span takes in the frames beside it that score no less than this below it."""
 _SAME_PHOTO = 0.95
 """The cosine between the shots of a burst."""
-_MIDDLE_SCORE, _SCORE_SCALE = 0.05, 30
+_MIDDLE_SCORE, _SCORE_SCALE = 0.11, 25
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +45,11 @@ def hits_of(footage: Footage, scores: Vectors) -> Iterator[Hit]:
         for row, _, _ in _peaks(footage.frames, scores, are_in_time=False):
             yield replace(hit(row, scores[row]), photo_index=row)
         return
-    edges_s = (
-        Timeline(np.array(footage.times_s), footage.frames, footage.duration_s).edges_s.round(3).tolist()
-    )
+    edges_s = Timeline(footage.times_s, footage.frames, footage.duration_s).edges_s.round(3).tolist()
     peaks = islice(_peaks(footage.frames, scores, are_in_time=True), MAX_HITS_A_VIDEO)
     for rank, (row, first, last) in enumerate(peaks):
         found = hit(row, scores[row] - rank * _REPEATING)
-        time_s = round(footage.times_s[row], 3)
+        time_s = round(float(footage.times_s[row]), 3)
         yield replace(found, time_s=time_s, start_s=edges_s[first], end_s=edges_s[last + 1])
 
 

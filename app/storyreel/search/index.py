@@ -39,11 +39,11 @@ class FrameIndex:
 
     def __init__(self, reader: FootageReader, space: SentenceSpace) -> None:
         self._reader, self._space = reader, space
-        bytes_of_floats = faiss.IndexScalarQuantizer(
+        quantiser = faiss.IndexScalarQuantizer(
             CODED_DIMENSIONS, faiss.ScalarQuantizer.QT_8bit_uniform, faiss.METRIC_INNER_PRODUCT
         )
-        self._codes = faiss.IndexIDMap(bytes_of_floats)
-        self._codes.train(np.tile(np.float32([[-_CODED_RANGE], [_CODED_RANGE]]), CODED_DIMENSIONS))
+        self._codes = faiss.IndexIDMap(quantiser)
+        self._codes.train(np.full((2, CODED_DIMENSIONS), [[-_CODED_RANGE], [_CODED_RANGE]], np.float32))
         self._entries: dict[str, _Entry] = {}
         self._labels = count()
         self._lock = threading.Lock()
@@ -55,7 +55,8 @@ class FrameIndex:
             frames = sum(entry.frames for entry in entries.values())
             if len(entries) <= length:
                 return Shortlist(list(entries), frames)
-            wanted = faiss.SearchParameters(sel=faiss.IDSelectorBatch(np.array(list(story_ids))))
+            passing = faiss.IDSelectorBatch(np.array(list(story_ids)))
+            wanted = faiss.SearchParameters(sel=passing)  # type: ignore[call-arg]
             fits, labels = self._codes.search(
                 self._space.shortened(query)[None], min(length * _FRAMES_FOR_EACH, frames), params=wanted
             )
@@ -74,7 +75,8 @@ class FrameIndex:
             if entry.edition != editions.get(story_id) and (is_whole or story_id in editions)
         ]
         if stale:
-            self._codes.remove_ids(np.array([self._entries.pop(story_id).label for story_id in stale]))
+            labels = np.array([self._entries.pop(story_id).label for story_id in stale])
+            self._codes.remove_ids(faiss.IDSelectorBatch(labels))
         for story_id, frames in self._reader.frames(sorted(editions.keys() - self._entries.keys())):
             label = next(self._labels)
             self._codes.add_with_ids(self._space.shortened(frames), np.full(len(frames), label))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from storyreel.search.footage import Footage
 from storyreel.search.space import SentenceSpace
@@ -17,7 +18,7 @@ _FEW_FRAMES = 16
 _BAR_A_DOUBLING = 0.003
 _BAR_FOR_STRANGE_WORDS = 0.025
 """Added. Gibberish lies near the middle of the space, and so fits every frame a little."""
-_BELOW_THE_BAR = 0.01
+_BELOW_THE_BAR = 0.005
 _BELOW_THE_BEST = 0.05
 """Once one frame has shown that the thing is there, others count that are no further below than these."""
 
@@ -37,7 +38,8 @@ def score_frames(
 ) -> Iterator[tuple[Footage, Vectors]]:
     """A score for each frame of the stories that answer. It is minus infinity for a frame that does not."""
     cosines = [footage.frames @ query.vector for footage in shortlist]
-    least = _least_cosine(max(map(np.max, cosines), default=0), frames_searched, query.wording)
+    best = max((float(cosine.max()) for cosine in cosines), default=0)
+    least = _least_cosine(best, frames_searched, query.wording)
     reshaped = space.reshaped(query.vector)
     for footage, cosine in zip(shortlist, cosines, strict=True):
         mentions = query.wording.mentions(footage)
@@ -50,8 +52,8 @@ def score_frames(
             rows = rows[np.argsort(-fits[rows], kind="stable")][: _SCORED_FRAMES // len(shortlist)]
             scores = np.full(len(fits), -np.inf, np.float32)
             scores[rows] = fits[rows] - space.handicaps(footage.frames[rows])
-            if footage.times_s:
-                scores[rows] = _supported(scores[rows], np.float32(footage.times_s)[rows])
+            if footage.duration_s is not None:
+                scores[rows] = _supported(scores[rows], footage.times_s[rows])
             yield footage, scores
 
 
@@ -63,8 +65,8 @@ def _least_cosine(best: float, frames_searched: int, wording: Wording) -> float:
     return max(bar - _BELOW_THE_BAR, best - _BELOW_THE_BEST) if best >= bar else math.inf
 
 
-def _supported(scores: Vectors, times_s: Vectors) -> Vectors:
+def _supported(scores: Vectors, times_s: NDArray[np.float64]) -> Vectors:
     """A frame gains from good frames near it in time, and loses nothing to bad ones."""
-    distances = np.abs(times_s[:, None] - times_s) / _SUPPORT_S
+    distances = np.abs(times_s[:, None] - times_s).astype(np.float32) / _SUPPORT_S
     supported: Vectors = np.logaddexp.reduce(_SUPPORT_SHARPNESS * scores - distances, axis=1)
-    return supported / _SUPPORT_SHARPNESS
+    return supported / np.float32(_SUPPORT_SHARPNESS)

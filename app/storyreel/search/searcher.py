@@ -28,7 +28,7 @@ class Searcher:
         self._index = FrameIndex(self._reader, self._space)
 
     def find(self, text: str, filters: Filters, limit: int) -> list[Hit]:
-        """Best first. The index only shortlists: all that is scored and returned is read from the database."""
+        """Best first. The index only shortlists: what is scored and returned is read from the database."""
         query = Query(self._embed([text])[0], Wording(text))
         seen = self._index.shortlist(self._space.reshaped(query.vector), filters, max(limit, MIN_SHORTLIST))
         words = " ".join(query.wording.words)

@@ -32,7 +32,8 @@ class SentenceSpace:
 
     def shortened(self, vectors: Vectors) -> Vectors:
         """(..., CODED_DIMENSIONS), in which fits are nearly the same."""
-        return vectors @ self._main_axes
+        shortened: Vectors = vectors @ self._main_axes
+        return shortened
 
     def handicaps(self, frames: Vectors) -> Vectors:
         """What to take from each frame's fit, or those that fit many sentences would win every search."""

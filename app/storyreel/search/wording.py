@@ -1,13 +1,12 @@
 """How far a story's own words answer a query."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 from simplemma import is_known
 
-from storyreel.search.footage import Footage
+from storyreel.search.footage import Footage, Passage
 from storyreel.store.words import split_words
 from storyreel_models.vectors import Vectors
 from storyreel_models.words import lemmas
@@ -31,34 +30,29 @@ class Mentions:
 
 class Wording:
     def __init__(self, query: str) -> None:
-        self.words = [word for word in split_words(query) if _terms(word)]
+        self.words = frozenset(word for word in split_words(query) if lemmas(word) or not word.isalpha())
         """Those that carry meaning."""
-        self._terms = _terms(query)
 
     @property
     def is_english(self) -> bool:
-        return 2 * sum(word.isalpha() and is_known(word, "en") for word in self.words) >= max(
-            len(self.words), 1
-        )
+        known = sum(word.isalpha() and is_known(word, "en") for word in self.words)
+        return 2 * known >= max(len(self.words), 1)
 
     def mentions(self, footage: Footage) -> Mentions:
-        title = _terms(footage.title.text)
-        corrected_title = title if footage.title.is_corrected else frozenset()
-        shares = []
+        in_title = self._found_in(footage.title)
+        corrected_in_title = in_title if footage.title.is_corrected else frozenset()
+        counts = []
         for sentence in footage.sentences:
-            said = _terms(sentence.text)
-            corrected = corrected_title | said if sentence.is_corrected else corrected_title
-            shares.append([len(self._terms & terms) for terms in (said, said | title, corrected)])
-        alone, with_title, by_a_person = np.float32(shares)[footage.sentence_of_frame].T / max(
-            len(self._terms), 1
-        )
+            said = self._found_in(sentence)
+            corrected = corrected_in_title | said if sentence.is_corrected else corrected_in_title
+            counts.append([len(said), len(said | in_title), len(corrected)])
+        shares = np.array(counts, np.float32) / max(len(self.words), 1)
+        alone, with_title, by_a_person = shares[footage.sentence_of_frame].T
         bonus = _SOME_WORDS * alone + _ALL_WORDS * (with_title == 1) + _A_PERSONS_WORDS * by_a_person
         return Mentions(bonus, alone == 1, with_title == 1)
 
-
-@lru_cache(maxsize=16_384)
-def _terms(text: str) -> frozenset[str]:
-    """Lemmas, and words with digits as they are."""
-    return frozenset(
-        term for word in split_words(text) for term in (lemmas(word) if word.isalpha() else [word])
-    )
+    def _found_in(self, passage: Passage) -> frozenset[str]:
+        """A person's words count in any form. If all did, `bowling` would find every salad bowl."""
+        forms = lemmas(passage.text) if passage.is_corrected else frozenset()
+        inflected = {word for word in self.words if word.isalpha() and lemmas(word) & forms}
+        return self.words.intersection(split_words(passage.text)) | inflected

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import TSQUERY
+from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR
 
 from storyreel.store.tables import stories
 
@@ -19,7 +19,7 @@ Postgres makes that choice itself. SQLite does not know how common a word is.
 # The migration makes these, for SQLAlchemy cannot describe them.
 _index = sa.table("story_words", sa.column("rowid"), sa.column("story_words"))
 _keys = sa.table("story_words_keys", sa.column("key"), sa.column("story_id"))
-_vector = sa.column("story_words")
+_vector = sa.column("story_words", TSVECTOR)
 
 
 def split_words(text: str) -> list[str]:
