@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import rigged
 from playwright.sync_api import expect, sync_playwright
-from web_support import KEY, PATIENCE_MS, sign_in
+from web_support import KEY, NOTE_SEEKS, PATIENCE_MS, sign_in
 
 from benchmarks.server_process import SERVE, server_process
 
@@ -74,6 +74,7 @@ def new_page(browser, api):
     def new_page(**options):
         contexts.append(context := browser.new_context(base_url=str(api.base_url), **options))
         context.set_default_timeout(PATIENCE_MS)
+        context.add_init_script(NOTE_SEEKS)
         context.on("weberror", lambda fault: faults.append(fault.error))
         context.on(
             "console", lambda message: "Security Policy" in message.text and faults.append(message.text)

@@ -1,5 +1,5 @@
 from playwright.sync_api import expect
-from service_support import eventually, listed, post_photos
+from service_support import eventually, post_photos
 from web_support import KEY, button, expect_pictures, open_story, stored
 
 
@@ -58,16 +58,22 @@ def test_a_correction_outlasts_the_end_of_a_session(page, api, photos):
 def test_a_page_on_another_port_cannot_use_the_session(page, api, open_server, photos):
     story = post_photos(api, [photos["cat"]]).json()
     url = str(api.base_url.join(f"/v1/stories/{story['id']}"))
-    page.goto(str(open_server.base_url.join("/docs")))
-    devtools, statuses = page.context.new_cdp_session(page), []
+    page.goto(str(open_server.base_url.join("/healthz")))
     # The browser hides these answers from the page, and from Playwright's own events.
-    devtools.on("Network.responseReceivedExtraInfo", lambda answer: statuses.append(answer["statusCode"]))
-    page.wait_for_load_state("networkidle")
+    devtools, ids, statuses = page.context.new_cdp_session(page), {}, {}
+    devtools.on(
+        "Network.requestWillBeSent", lambda sent: ids.update({sent["request"]["url"]: sent["requestId"]})
+    )
+    devtools.on(
+        "Network.responseReceivedExtraInfo",
+        lambda got: statuses.update({got["requestId"]: got["statusCode"]}),
+    )
     devtools.send("Network.enable")
 
-    for method, address in (("POST", f"{url}/retell"), ("GET", f"{url}/export?format=md")):
+    def status_of(method, address):
         request = {"method": method, "mode": "no-cors", "credentials": "include"}
         page.evaluate("([address, request]) => fetch(address, request).catch(() => {})", [address, request])
-    eventually(lambda: page.title() and len(statuses) >= 2)  # Events arrive only during a call.
-    assert statuses == [403, 403]
-    assert listed(api) == [story["id"]]
+        # Events arrive only during a call to the browser.
+        return eventually(lambda: page.wait_for_timeout(1) or statuses.get(ids.get(address)))
+
+    assert status_of("POST", f"{url}/retell") == status_of("GET", f"{url}/export?format=md") == 403

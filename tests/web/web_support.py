@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 KEY = "open-sesame"
 PATIENCE_MS = 120_000
+NOTE_SEEKS = 'addEventListener("seeking", ({target}) => (target.soughtS = target.currentTime), true)'
 MARKUP = '<img src=x onerror="alert(1)"> & <b>Mia</b> --> 5'
 
 
@@ -47,9 +48,10 @@ def expect_pictures(images):
 
 
 def played_from(page):
+    """Chromium's own `played` begins at 0 if the seek came before the metadata."""
     video = page.locator("video")
     expect(video).to_have_js_property("played.length", 1)
-    return video.evaluate("video => video.played.start(0)")
+    return video.evaluate("video => video.soughtS")
 
 
 def cues(page):
