@@ -123,9 +123,9 @@ def session_client(serving):
 def client(session_client, stage):
     """A server without stories."""
     yield session_client
-    stage.reset()
     for story in session_client.get("/v1/stories", params={"limit": 200}).json()["items"]:
         session_client.delete(f"/v1/stories/{story['id']}").raise_for_status()
+    stage.reset()  # Last, or a story that was still queued would count among the next test's runs.
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from service_support import listed, patch, post_photos, post_video, problem, read
+from service_support import listed, patch, post_photos, post_video, problem, read, story_when
 
 from storyreel.store.corrections import Line, carry_over
 from storyreel_models.story import Sentence
@@ -113,7 +113,13 @@ def test_a_huge_body_is_refused(client):
 def test_only_a_story_that_has_been_told_can_be_corrected(client, short_video, stage):
     stage.curtain_up.clear()
     problem(
-        patch(client, post_video(client, short_video, wait=0).json(), title="Ours"), 409, "story_unfinished"
+        patch(
+            client,
+            story_when(client, post_video(client, short_video, wait=0).json()["id"], "running"),
+            title="Ours",
+        ),
+        409,
+        "story_unfinished",
     )
     problem(patch(client, {"id": "0" * 26}, title="Ours"), 404, "not_found")
 
