@@ -1,5 +1,6 @@
 """Puts the service together, and runs it until it is told to stop."""
 
+import asyncio
 import logging
 import socket
 import threading
@@ -23,12 +24,19 @@ GRACE_S = 2
 class HttpServer(uvicorn.Server):
     def __init__(self, context: Context, api_key: str | None) -> None:
         app = create_app(context, api_key)
-        super().__init__(uvicorn.Config(app, ws="none", timeout_graceful_shutdown=GRACE_S, log_config=None))
+        config = uvicorn.Config(app, ws="none", timeout_graceful_shutdown=GRACE_S + 1, log_config=None)
+        super().__init__(config)
         self._stopping = context.stopping
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._stopping.set()
+        asyncio.get_running_loop().call_later(GRACE_S, self._hang_up)
         await super().shutdown(sockets)
+
+    def _hang_up(self) -> None:
+        """A paused player never ends its download, which uvicorn would cancel with a traceback."""
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
 
 
 def serve(settings: Settings, host: str, port: int, is_worker: bool) -> None:

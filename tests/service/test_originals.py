@@ -1,3 +1,6 @@
+import logging
+import socket
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -53,3 +56,21 @@ def test_a_range_selects_the_bytes_that_it_names(first, last, size):
 )
 def test_any_other_range_is_the_whole_file(header):
     assert file_routes.byte_range(header, 10) is None
+
+
+def test_a_paused_player_does_not_make_a_stopping_server_cancel_its_request(
+    client, serving, short_video, tmp_path, caplog
+):
+    padding_bytes = 30 * 10**6  # More than the sockets hold.
+    padded = tmp_path / "long.mp4"
+    padded.write_bytes(
+        short_video.read_bytes() + padding_bytes.to_bytes(4) + b"free" + bytes(padding_bytes - 8)
+    )
+    url = post_video(client, padded).json()["files"][0]["url"]
+
+    with socket.socket() as player, serving() as other:
+        player.connect((other.base_url.host, other.base_url.port))
+        player.sendall(f"GET {url} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        assert b" 200 " in player.recv(100)
+
+    assert [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR] == []
