@@ -21,6 +21,10 @@ router.include_router(progress_routes.router)
 class JpegResponse(Response):
     media_type = "image/jpeg"
 
+    def __init__(self, jpeg: bytes, status_code: int = 200) -> None:
+        private = {"Cache-Control": "no-store", "Cross-Origin-Resource-Policy": "same-origin"}
+        super().__init__(jpeg, status_code, private)
+
 
 @router.get("/stories")
 def list_stories(context: CurrentContext, query: Annotated[ListQuery, Query()]) -> StoryPage:
@@ -53,10 +57,7 @@ def get_thumbnail(
     context: CurrentContext, story_id: StoryId, position: Annotated[int, Path(ge=0, le=MAX_SQL_INTEGER)]
 ) -> JpegResponse:
     """The picture that the sentence at this position was written from."""
-    jpeg = context.library.stories.thumbnail(story_id, position)
-    return JpegResponse(
-        jpeg, headers={"Cache-Control": "no-store", "Cross-Origin-Resource-Policy": "same-origin"}
-    )
+    return JpegResponse(context.library.stories.thumbnail(story_id, position))
 
 
 @router.get("/events")

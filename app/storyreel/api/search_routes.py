@@ -42,9 +42,7 @@ async def get_frame(
 ) -> JpegResponse:
     """The video's picture at that time. Where the original is out of reach, that of the sentence then."""
     jpeg = await to_thread.run_sync(_picture_at, context, story_id, time_s, limiter=context.stills)
-    return JpegResponse(
-        jpeg, headers={"Cache-Control": "no-store", "Cross-Origin-Resource-Policy": "same-origin"}
-    )
+    return JpegResponse(jpeg)
 
 
 def _thumbnail_url(hit: "Hit") -> str:
