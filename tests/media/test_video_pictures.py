@@ -94,6 +94,14 @@ def test_large_frames_are_reduced(tmp_path):
     assert thumbnail(picture).size == (910, 512)
 
 
+def test_a_large_keyframe_looks_the_same_alone_as_among_other_frames(tmp_path, photos):
+    pixels = np.asarray(Image.open(photos["astronaut"]).resize((1024, 1024)))
+    path = write_video(tmp_path / "large.mp4", [pixels] * 3, options={"qp": "32"})
+    with Video(media(path)) as video:
+        (alone,), (among, _) = video.frames_at([0]), video.frames_at([0, 0.08])
+    assert 0 < difference(alone.picture, thumbnail(among.picture)) < 2
+
+
 @pytest.mark.parametrize(
     ("tags", "expected"),
     [

@@ -192,3 +192,16 @@ def test_closing_stops_a_reading_that_was_left_half_way(tmp_path):
 @pytest.mark.parametrize(("time_s", "text"), [(0, "0:00"), (59.9, "0:59"), (755, "12:35"), (3723, "1:02:03")])
 def test_timecodes_read_as_in_a_player(time_s, text):
     assert timecode(time_s) == text
+
+
+@pytest.mark.parametrize("times_s", [[0, 1, 2, 3], [0.4, 0.6, 1, 2.4, 2.6], np.arange(0.1, 8, 0.3).tolist()])
+def test_the_frames_do_not_depend_on_the_number_of_cores(tmp_path, monkeypatch, times_s):
+    path = write_video(tmp_path / "a.mp4", numbered(200))
+
+    def frames(cores):
+        monkeypatch.setattr("storyreel_models.media.decoder_pool.cpu_count", lambda: cores)
+        with Video(media(path)) as video:
+            return [(frame.time_s, frame.picture.jpeg) for frame in video.frames_at(times_s)]
+
+    assert len(frames(1)) == len(times_s)
+    assert frames(1) == frames(3) == frames(64)

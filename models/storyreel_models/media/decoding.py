@@ -11,7 +11,7 @@ from av.stream import Discard
 from av.video.reformatter import VideoReformatter
 
 from storyreel_models.media.container import MAX_VIDEO_PIXELS, READ_ERRORS, Clock, Source, stamp
-from storyreel_models.media.picture import Picture
+from storyreel_models.media.picture import MAX_SHORT_SIDE, Picture
 from storyreel_models.media.rendering import render
 from storyreel_models.media.survey import Keyframe
 
@@ -46,7 +46,9 @@ class Run:
 class Decoder:
     """Serves one thread at a time. `on_damage` is told each second of the video at which decoding fails."""
 
-    def __init__(self, source: Source, threads: int, on_damage: Callable[[int], None]) -> None:
+    def __init__(
+        self, source: Source, threads: int, on_damage: Callable[[int], None], *, keyframes_only: bool
+    ) -> None:
         self._source = source
         self._on_damage = on_damage
         for stream in source.container.streams:
@@ -56,6 +58,9 @@ class Decoder:
         self._codec.thread_type = "AUTO"
         self._codec.thread_count = threads
         self._codec.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+        # Scaling down hides the blocks' edges as well as this filter does, if no frame is built from them.
+        if keyframes_only and min(source.stream.width, source.stream.height) >= 2 * MAX_SHORT_SIDE:
+            self._codec.options["skip_loop_filter"] = "all"
         # The container's word on the pixels' shape overrides the codec's, which may change along the way.
         stated = source.stream.sample_aspect_ratio
         self._container_aspect = stated if stated != self._codec.sample_aspect_ratio else None

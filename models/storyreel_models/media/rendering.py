@@ -16,7 +16,7 @@ from storyreel_models.media.picture import Picture, fitted_size
 _KNOWN_MATRICES = (1, 4, 5, 6, 7, 9)
 _MAX_SD_HEIGHT = 576
 # The quicker conversion comes out a level or two dark, which an HDR curve magnifies.
-_EXACT = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT
+_EXACT = Interpolation.AREA | Interpolation.FULL_CHR_H_INT
 
 # By the signs of a display matrix's upper left 2x2. `frame.rotation` cannot tell a mirror from a turn.
 _TURNS = {
@@ -36,13 +36,13 @@ def render(frame: av.VideoFrame, pixel_aspect: float, scaler: VideoReformatter) 
         _top_field(frame) if frame.interlaced_frame else frame,
         width,
         height,
-        "rgb24",
+        "rgb0",  # Quicker than three bytes a pixel, and how Pillow holds it.
         src_colorspace=None if frame.colorspace in _KNOWN_MATRICES else _guessed_matrix(frame),
-        interpolation=_EXACT if frame.format.components[0].bits > 8 else Interpolation.BILINEAR,
+        interpolation=_EXACT if frame.format.components[0].bits > 8 else Interpolation.AREA,
         threads=1,
     )
     plane = scaled.planes[0]
-    image = Image.frombytes("RGB", (width, height), memoryview(plane), "raw", "RGB", plane.line_size)
+    image = Image.frombytes("RGB", (width, height), memoryview(plane), "raw", "RGBX", plane.line_size)
     image = to_srgb(image, frame.color_primaries, frame.color_trc)
     turn = _turn(frame)
     return Picture.from_image(image if turn is None else image.transpose(turn))

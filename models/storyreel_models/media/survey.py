@@ -118,14 +118,19 @@ def _index_entries(source: Source) -> Iterator[_Entry]:
     beyond = count(entries[len(entries) - 1].timestamp + frame_ticks, frame_ticks)
     shown = islice(chain((entry.timestamp for entry in entries), beyond), delay, None)
     file_bytes = source.container.size or 0
+    last_ticks = -math.inf
     for entry, ticks in zip(entries, shown, strict=False):
         if entry.pos + entry.size > file_bytes:
-            return
-        time_s = ticks * source.tick_s - source.origin_s
-        keyframe = Keyframe(time_s, ticks, entry.pos, entry.size) if entry.is_keyframe else None
-        yield _Entry(0 if entry.is_discard else time_s + source.frame_s, keyframe)
-    # Nothing is missing, so the header is right about how long the last frame stays.
-    yield _Entry((source.stream.start_time or 0) * source.tick_s - source.origin_s + _stated_s(source), None)
+            break
+        if not entry.is_discard:
+            last_ticks = ticks
+        if entry.is_keyframe:
+            yield _Entry(0, Keyframe(ticks * source.tick_s - source.origin_s, ticks, entry.pos, entry.size))
+    else:
+        # Nothing is missing, so the header is right about how long the last frame stays.
+        start_s = (source.stream.start_time or 0) * source.tick_s - source.origin_s
+        yield _Entry(start_s + _stated_s(source), None)
+    yield _Entry(last_ticks * source.tick_s - source.origin_s + source.frame_s, None)
 
 
 def _read_entries(source: Source) -> Iterator[_Entry]:

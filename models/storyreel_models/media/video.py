@@ -1,20 +1,17 @@
 """A video file, read at the times that are asked for."""
 
 import math
-import os
 from bisect import bisect_right
-from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
-from queue import SimpleQueue
 from typing import Self
 
 from storyreel_models.errors import UnreadableMediaError
 from storyreel_models.media.capture_time import video_capture_time
 from storyreel_models.media.container import open_source
-from storyreel_models.media.decoding import Decoder, Frame, Run
+from storyreel_models.media.decoder_pool import DecoderPool
+from storyreel_models.media.decoding import Frame, Run
 from storyreel_models.media.photos import is_photo
 from storyreel_models.media.survey import Keyframe, Survey, check_duration, no_frames, survey
 from storyreel_models.media.timecode import timecode
@@ -22,11 +19,8 @@ from storyreel_models.story import MediaFile
 
 __all__ = ["Frame", "Video"]
 
-MAX_THREADS = 4
 MAX_SNAP_S = 0.5
 """A keyframe this near to a wanted time stands in for it."""
-MAX_BUFFERED_RUN = 16
-"""Runs of more frames are not decoded side by side, since each would wait in memory for its turn."""
 
 
 class Video:
@@ -43,6 +37,7 @@ class Video:
         self._readings = ExitStack()
         self._has_frames = False
         self._damaged_s: set[int] = set()
+        self._decoders = self._readings.enter_context(closing(DecoderPool(file, self._damaged_s.add)))
 
     def __enter__(self) -> Self:
         return self
@@ -82,11 +77,8 @@ class Video:
         the next frame that can stands in.
         """
         runs = _plan(times_s, self.keyframes)
-        threads = min(os.cpu_count() or 1, MAX_THREADS)
-        apart = len(runs) >= 2 * threads and all(len(run.times_s) <= MAX_BUFFERED_RUN for run in runs)
-        frames = (self._side_by_side if apart else self._one_by_one)(runs, threads)
         latest_s = -math.inf
-        for frame in self._readings.enter_context(closing(frames)):
+        for frame in self._readings.enter_context(closing(self._decoders.frames(runs))):
             if frame.time_s > latest_s:
                 self._has_frames, latest_s = True, frame.time_s
                 yield frame
@@ -97,37 +89,6 @@ class Video:
     def _survey(self) -> Survey:
         with open_source(self._file) as source:
             return survey(source, self.name)
-
-    def _one_by_one(self, runs: list[Run], threads: int) -> Generator[Frame, None, None]:
-        """One decoder with several threads: best for long runs."""
-        with open_source(self._file) as source:
-            decoder = Decoder(source, threads, self._damaged_s.add)
-            for run in runs:
-                yield from decoder.frames(run)
-
-    def _side_by_side(self, runs: list[Run], threads: int) -> Generator[Frame, None, None]:
-        """A decoder for each thread: best for many short runs, as a keyframe keeps only one thread busy."""
-        idle: SimpleQueue[Decoder] = SimpleQueue()
-
-        def decode(run: Run) -> list[Frame]:
-            decoder = idle.get()
-            try:
-                return list(decoder.frames(run))
-            finally:
-                idle.put(decoder)
-
-        with ExitStack() as stack:
-            for _ in range(threads):
-                idle.put(Decoder(stack.enter_context(open_source(self._file)), 1, self._damaged_s.add))
-            pool = ThreadPoolExecutor(threads, thread_name_prefix="decode")
-            stack.callback(pool.shutdown, cancel_futures=True)
-            pending: deque[Future[list[Frame]]] = deque()
-            for run in runs:
-                pending.append(pool.submit(decode, run))
-                if len(pending) > 2 * threads:
-                    yield from pending.popleft().result()
-            for future in pending:
-                yield from future.result()
 
 
 def _plan(times_s: Sequence[float], keyframes: Sequence[Keyframe]) -> list[Run]:
