@@ -10,12 +10,15 @@ import threading
 import traceback
 from collections import OrderedDict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import repeat
 from multiprocessing.connection import Connection
 from multiprocessing.util import get_temp_dir
 from typing import Any
 
 from storyreel_models.errors import StoryreelError, UnreadableMediaError
+from storyreel_models.media.decoder_pool import decoding_threads
 from storyreel_models.media.photos import Photo
 from storyreel_models.media.reading import MediaReader, Read, T
 from storyreel_models.story import MediaFile, Progress, ignore_progress
@@ -68,11 +71,12 @@ class IsolatedReader(MediaReader):
 
     def each(self, read: Read[T], files: Sequence[MediaFile], progress: Progress) -> list[T]:
         results: list[T] = []
+        threads = decoding_threads()
         for _ in range(MAX_TRIES):
             try:
-                self._read_the_rest(read, files, results, progress)
+                self._read_the_rest(read, files, results, progress, threads)
             except _DecoderLostError as error:
-                fate = str(error)
+                fate, threads = str(error), 1  # One file at a time shows which is to blame.
                 logger.warning("A decoder %s", fate)
             else:
                 return results
@@ -82,11 +86,11 @@ class IsolatedReader(MediaReader):
         )
 
     def _read_the_rest(
-        self, read: Read[T], files: Sequence[MediaFile], results: list[T], progress: Progress
+        self, read: Read[T], files: Sequence[MediaFile], results: list[T], progress: Progress, threads: int
     ) -> None:
         rest = files[len(results) :]
         ours, theirs = _PROCESSES.Pipe()
-        child = _PROCESSES.Process(target=_decode, args=(read, rest, theirs), daemon=True)
+        child = _PROCESSES.Process(target=_decode, args=(read, rest, theirs, threads), daemon=True)
         with ours:
             with theirs, _PROCESSES_LOCK:
                 child.start()
@@ -126,18 +130,24 @@ def remove_helper_socket() -> None:
     shutil.rmtree(get_temp_dir())
 
 
-def _decode(read: Read[object], files: Sequence[MediaFile], pipe: Connection) -> None:
-    """The child. For each file it sends fractions done, and then a result or an error."""
+def _decode(read: Read[object], files: Sequence[MediaFile], pipe: Connection, threads: int) -> None:
+    """The child. It sends fractions done, and in the files' order each one's result or error."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_when_closed, args=(pipe,), daemon=True).start()
-    with suppress(ConnectionError):
+    sending = threading.Lock()
+
+    def send(message: object) -> None:
+        with sending:
+            pipe.send(message)
+
+    with suppress(ConnectionError), ThreadPoolExecutor(threads) as pool:
         try:
-            for file in files:
-                pipe.send(read(file, lambda fraction: pipe.send(float(fraction))))
+            for result in pool.map(read, files, repeat(lambda fraction: send(float(fraction)))):
+                send(result)
         except StoryreelError as error:
-            pipe.send(error)
+            send(error)
         except Exception:  # noqa: BLE001
-            pipe.send(RuntimeError(f"In the decoder:\n{traceback.format_exc()}"))
+            send(RuntimeError(f"In the decoder:\n{traceback.format_exc()}"))
 
 
 def _exit_when_closed(pipe: Connection) -> None:

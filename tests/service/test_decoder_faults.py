@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+from contextlib import suppress
 
 import pytest
 from media_support import media
@@ -9,6 +10,7 @@ from service_support import eventually, media_files, post_video, story_when
 
 from storyreel.decoders import MAX_TRIES, IsolatedReader
 from storyreel_models.errors import UnreadableMediaError
+from storyreel_models.media.decoder_pool import decoding_threads
 from storyreel_models.media.reading import IN_PROCESS
 
 
@@ -27,6 +29,32 @@ def test_a_child_process_gives_the_same_frames_and_reports_its_progress(video):
     ]
     assert fractions == sorted(fractions)
     assert len(set(fractions)) > len(here.frames)
+
+
+def test_photos_keep_their_order_and_the_first_bad_one_is_named(photos, tmp_path):
+    files = [media(path) for path in photos.values()]
+    reader = IsolatedReader(600)
+    assert [photo.picture.jpeg for photo in reader.photos(files)] == [
+        photo.picture.jpeg for photo in IN_PROCESS.photos(files)
+    ]
+
+    (cut := tmp_path / "cut.jpg").write_bytes(photos["astronaut"].read_bytes()[:-2000])
+    (empty := tmp_path / "empty.jpg").touch()
+    with pytest.raises(UnreadableMediaError, match=r"cut\.jpg is damaged"):
+        reader.photos([*files, media(cut), media(empty)])
+
+
+@pytest.mark.skipif(decoding_threads() < 2, reason="needs two cores")
+def test_a_photo_does_not_wait_for_the_one_before_it(endless, tmp_path):
+    os.mkfifo(second := tmp_path / "second.jpg")
+
+    def stop_once_the_second_is_open(fraction):
+        with suppress(OSError):  # A pipe that nobody reads cannot be opened in this way.
+            os.close(os.open(second, os.O_WRONLY | os.O_NONBLOCK))
+            raise StopIteration
+
+    with pytest.raises(StopIteration):
+        IsolatedReader(timeout_s=10).photos([endless, media(second)], stop_once_the_second_is_open)
 
 
 def test_a_file_that_hangs_its_decoder_fails_alone(client, stage, short_video, data_dir):

@@ -1,8 +1,9 @@
 """Photos as cameras, phones and editors save them."""
 
 import re
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from io import BytesIO
@@ -18,6 +19,8 @@ from storyreel_models.media.picture import Picture, fitted_size
 from storyreel_models.story import MediaFile
 
 MAX_PHOTO_PIXELS = 250_000_000
+MAX_SIDE_BY_SIDE_PIXELS = 26_000_000
+"""Decoding takes about 9 bytes a pixel, so photos that cannot be decoded smaller than this take turns."""
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
 _SIGNATURE = re.compile(
@@ -27,7 +30,9 @@ _SIGNATURE = re.compile(
 )
 _COLOUR_BOX = re.compile(rb"colrnclx\0(.)\0(.)", re.DOTALL)
 _HEADER_BYTES = 16_384
+_TURN = threading.Lock()
 
+Image.init()  # Now, or each new decoding process would import the formats again.
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PHOTO_PIXELS  # Pillow's own limit refuses a phone's 200 megapixels.
 
@@ -46,15 +51,18 @@ def is_photo(file: MediaFile) -> bool:
 def read_photo(file: MediaFile) -> Photo:
     with _opened(file) as image:
         image.draft(None, fitted_size(*image.size))
-        image.load()
-        captured_at = None
-        with suppress(
-            Exception
-        ):  # Broken tags fail in many ways, and none is a reason to refuse the picture.
-            ImageOps.exif_transpose(image, in_place=True)
-            captured_at = photo_capture_time(image.getexif())
-        small = _plain(image).resize(fitted_size(*image.size), Image.Resampling.BICUBIC, reducing_gap=3)
-        return Photo(Picture.from_image(_on_white(_in_srgb(small, image, file), small)), captured_at)
+        with _TURN if image.width * image.height > MAX_SIDE_BY_SIDE_PIXELS else nullcontext(), closing(image):
+            return _decoded(image, file)
+
+
+def _decoded(image: Image.Image, file: MediaFile) -> Photo:
+    image.load()
+    captured_at = None
+    with suppress(Exception):  # Broken tags fail in many ways, and none is a reason to refuse the picture.
+        ImageOps.exif_transpose(image, in_place=True)
+        captured_at = photo_capture_time(image.getexif())
+    small = _plain(image).resize(fitted_size(*image.size), Image.Resampling.BICUBIC, reducing_gap=1.5)
+    return Photo(Picture.from_image(_on_white(_in_srgb(small, image, file), small)), captured_at)
 
 
 def _header(file: MediaFile) -> bytes:
