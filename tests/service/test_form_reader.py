@@ -1,8 +1,11 @@
 import hashlib
+import os
 import random
+import sys
 from contextlib import closing
 
 import httpx
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -39,6 +42,22 @@ def test_files_arrive_whole_however_the_body_is_cut(tmp_path_factory, contents, 
 
 def test_a_file_that_is_synced_on_the_way_arrives_whole(tmp_path):
     assert_received_whole(tmp_path, [random.Random(0).randbytes(SYNC_EVERY_BYTES + 2**21)], 2**20)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux is given the advice")
+@pytest.mark.parametrize(
+    ("head", "size_bytes", "leaves"),
+    [
+        (b"\0\0\0 ftypisom", SYNC_EVERY_BYTES, True),
+        (b"\0\0\0 ftypheic", 2**22, False),
+        (b"\x1aE\xdf\xa3", SYNC_EVERY_BYTES, False),
+    ],
+)
+def test_only_a_large_mp4_leaves_the_systems_cache(tmp_path, monkeypatch, head, size_bytes, leaves):
+    advised, advise = [], os.posix_fadvise
+    monkeypatch.setattr(os, "posix_fadvise", lambda *arguments: advised.append(advise(*arguments)))
+    assert_received_whole(tmp_path, [head + bytes(size_bytes)], 2**20)
+    assert bool(advised) == leaves
 
 
 @settings(derandomize=True)

@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -42,10 +43,13 @@ class IncomingFile:
         self._syncer = ThreadPoolExecutor(1, "upload-sync")
         self._sync: Future[None] | None = None
         self._synced_bytes = 0
+        self._is_mp4 = False
 
     def write(self, data: memoryview) -> None:
         # The database may be on the same disk, and needs room to finish the stories that it has.
         check_room(self._path.parent, len(data) + self._min_free_bytes)
+        if self._file.tell() == 0:
+            self._is_mp4 = data[4:8] == b"ftyp"
         self._hash.update(data)
         self._file.write(data)
         # The disk works while more arrives, which leaves little for `finish` to wait for.
@@ -70,8 +74,15 @@ class IncomingFile:
             self._sync.result()  # The system reports a failed write only once.
         self._file.flush()
         self._synced_bytes = self._file.tell()
-        self._sync = self._syncer.submit(os.fsync, self._file.fileno())
+        self._sync = self._syncer.submit(self._write_out, self._synced_bytes)
         return self._sync
+
+    def _write_out(self, size_bytes: int) -> None:
+        os.fsync(self._file.fileno())
+        # An MP4 has an index, so little of it is read again. Giving its cache back lets the rest of the
+        # upload reuse that memory: on a virtual machine, fresh memory costs more than hashing does.
+        if sys.platform == "linux" and self._is_mp4 and size_bytes >= SYNC_EVERY_BYTES:
+            os.posix_fadvise(self._file.fileno(), 0, size_bytes, os.POSIX_FADV_DONTNEED)
 
 
 def _sync_folder(folder: Path) -> None:
