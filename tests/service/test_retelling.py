@@ -20,6 +20,7 @@ from store_support import told
 
 from storyreel.errors import OriginalGoneError
 from storyreel.jobs.worker import MAX_ATTEMPTS
+from storyreel.store import ledger, reader
 from storyreel.store.ledger import StoryLedger
 from storyreel.store.records import Correction, SentenceEdit, Status
 from storyreel_models.story import Options, WriterName
@@ -146,6 +147,23 @@ def test_the_same_bytes_find_a_story_by_how_it_is_told_now_even_if_another_is_to
     store.ledger.remove(second)
     assert store.add(sentences=1) == first
     assert store.add() != first
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_story_is_read_as_it_was_if_it_changes_in_mid_read(store, monkeypatch, is_deleted):
+    story_id = store.add_told(told("Old.", "Older."))
+    store.ledger.retell(story_id, SHORT, store.enqueue)
+    before, real = store.stories.get_with_thumbnails(story_id), reader._load
+    monkeypatch.setattr(ledger, "erase_deleted_rows", lambda engine: None)  # It would wait for this read.
+
+    def load(connection, rows):
+        store.ledger.finish(store.jobs[-1], told("New."))
+        if is_deleted:
+            store.ledger.remove(story_id)
+        return real(connection, rows)
+
+    monkeypatch.setattr(reader, "_load", load)
+    assert store.stories.get_with_thumbnails(story_id) == before
 
 
 def test_equal_retellings_at_once_make_one_job(store):

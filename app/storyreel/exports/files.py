@@ -26,7 +26,7 @@ class ExportedFile:
 
 
 def export_story(stories: StoryReader, story_id: str, format: Format) -> ExportedFile:
-    story = stories.get(story_id)
+    story, jpegs = stories.get_with_thumbnails(story_id)
     if not story.sentences:
         cure = "Send it again." if story.failure else "Wait until it is done."
         raise StoryUnfinishedError(
@@ -43,7 +43,6 @@ def export_story(stories: StoryReader, story_id: str, format: Format) -> Exporte
         case Format.MARKDOWN:
             stem, text = outline.title, markdown(outline)
         case Format.HTML:
-            jpegs = [stories.thumbnail(story_id, position) for position in range(len(outline.lines))]
             stem, text = outline.title, web_page(outline, jpegs)
     return ExportedFile(file_name(stem, format), text)
 

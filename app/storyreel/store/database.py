@@ -58,6 +58,17 @@ def open_database(url: str | sa.URL) -> Iterator[sa.Engine]:
         yield engine
 
 
+@contextmanager
+def snapshot(engine: sa.Engine) -> Iterator[sa.Connection]:
+    """For several reads that must not see a story deleted, or told again, between them."""
+    with engine.connect() as connection:
+        if engine.name == "sqlite":
+            connection.exec_driver_sql("BEGIN")  # Its driver opens no transaction for reading.
+        else:
+            connection.execution_options(isolation_level="REPEATABLE READ")
+        yield connection
+
+
 def erase_deleted_rows(engine: sa.Engine) -> None:
     """SQLite's write-ahead log holds old pages until it is emptied."""
     if engine.name == "sqlite":

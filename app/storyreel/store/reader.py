@@ -10,6 +10,7 @@ from ulid import ULID
 
 from storyreel.errors import NotFoundError
 from storyreel.store import tables
+from storyreel.store.database import snapshot
 from storyreel.store.filters import conditions
 from storyreel.store.records import (
     UNFINISHED,
@@ -36,17 +37,22 @@ class StoryReader:
         self._engine = engine
 
     def get(self, story_id: str) -> StoredStory:
-        if found := self._load(sa.select(stories).where(stories.c.id == story_id)):
-            return found[0]
-        raise no_such_story(story_id)
+        with snapshot(self._engine) as connection:
+            return _load(connection, [_row(connection, story_id)])[0]
+
+    def get_with_thumbnails(self, story_id: str) -> tuple[StoredStory, list[bytes]]:
+        with snapshot(self._engine) as connection:
+            (story,) = _load(connection, [_row(connection, story_id)])
+            return story, [row.jpeg for row in connection.execute(in_order(tables.thumbnails, [story_id]))]
 
     def page(self, filters: Filters, limit: int, cursor: str | None = None) -> Page:
         """Newest first. The cursor is the last id seen, so pages hold still while stories come and go."""
         query = sa.select(stories).where(*conditions(filters, self._engine)).order_by(stories.c.id.desc())
         if cursor is not None:
             query = query.where(stories.c.id < cursor)
-        found = self._load(query.limit(limit + 1))
-        return Page(found[:limit], found[limit - 1].id if len(found) > limit else None)
+        with snapshot(self._engine) as connection:
+            rows = connection.execute(query.limit(limit + 1)).all()
+            return Page(_load(connection, rows[:limit]), rows[limit - 1].id if len(rows) > limit else None)
 
     def thumbnail(self, story_id: str, position: int) -> bytes:
         query = sa.select(tables.thumbnails.c.jpeg).filter_by(story_id=story_id, position=position)
@@ -67,7 +73,7 @@ class StoryReader:
         return Standing(Status(row.status), row.progress, _eta_s(row))
 
     def submission(self, story_id: str) -> Submission:
-        with self._engine.connect() as connection:
+        with snapshot(self._engine) as connection:
             return load_submission(connection, _row(connection, story_id))
 
     def known_sha256(self, file: ArchivedFile) -> str | None:
@@ -108,17 +114,12 @@ class StoryReader:
         with self._engine.connect() as connection:
             return connection.scalar(query)
 
-    def _load(self, query: sa.Executable) -> list[StoredStory]:
-        with self._engine.connect() as connection:
-            rows = connection.execute(query).all()
-            ids = [row.id for row in rows]
-            files = load_files(connection, ids)
-            in_archive = set(
-                connection.scalars(sa.select(archived.c.story_id).where(archived.c.story_id.in_(ids)))
-            )
-            # A story that finishes between these queries is shown as it was, without its sentences.
-            sentences = _load_sentences(connection, [row.id for row in rows if row.title is not None])
-        return [_story(row, sentences[row.id], files[row.id], row.id in in_archive) for row in rows]
+
+def _load(connection: sa.Connection, rows: Sequence[sa.Row[Any]]) -> list[StoredStory]:
+    ids = [row.id for row in rows]
+    sentences, files = _load_sentences(connection, ids), load_files(connection, ids)
+    in_archive = set(connection.scalars(sa.select(archived.c.story_id).where(archived.c.story_id.in_(ids))))
+    return [_story(row, sentences[row.id], files[row.id], row.id in in_archive) for row in rows]
 
 
 def _row(connection: sa.Connection, story_id: str) -> sa.Row[Any]:
