@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from storyreel.errors import DifferentFileError, NotFoundError, QueueFullError
 from storyreel.jobs.queue import JobQueue
 from storyreel.search.lazy import LazySearch
+from storyreel.search.still import read_still
 from storyreel.store.ledger import StoryLedger
 from storyreel.store.media import MediaStore, Upload
 from storyreel.store.nodes import Roster
@@ -18,12 +20,15 @@ from storyreel.store.originals import Originals
 from storyreel.store.reader import StoryReader
 from storyreel.store.records import Correction, Filters, Page, Submission, UploadedFile
 from storyreel.telling import check_files, display_name
-from storyreel_models.errors import InvalidOptionError
+from storyreel_models.errors import InvalidOptionError, StoryreelError
 from storyreel_models.media.reading import MediaReader
 from storyreel_models.story import Kind, MediaFile, Options
 
 if TYPE_CHECKING:
     from storyreel.search.hits import Hit
+
+MAX_FETCHED_BYTES = 50 * 10**6
+"""A decoder needs the whole file, and a larger one is not worth fetching from a bucket for one picture."""
 
 logger = logging.getLogger(__name__)
 
@@ -61,11 +66,13 @@ class Library:
         """As `submit`, for a video in an archive. One that is known and unchanged is not read again."""
         archive, name = self.originals.archive, display_name(path.name)
         copy = archive.look_up(path)
-        if not (sha256 := self.stories.known_sha256(copy)):
-            check_files(self.reader, Kind.VIDEO, [MediaFile(copy.path, name)])
-            sha256 = archive.sha256(copy, raise_if_unwanted)
+        known_sha256 = self.stories.known_sha256(copy)
+        sha256 = known_sha256 or archive.sha256(copy, raise_if_unwanted)
+        # Before the check, so that any fault which that finds is in the sender's own file.
         if expected_sha256 not in (None, sha256):
             raise DifferentFileError(f"The server's {name} is another file than yours. Upload yours.")
+        if not known_sha256:
+            check_files(self.reader, Kind.VIDEO, [MediaFile(copy.path, name)])
         video = UploadedFile(name, copy.size_bytes, sha256)
         return self._add(Submission(Kind.VIDEO, options, None, (video,), (copy,)))
 
@@ -87,6 +94,17 @@ class Library:
         if position >= len(told.files):
             raise NotFoundError(f"There is no file {position} of story {story_id!r}.")
         return told.files[position], self.originals.open(told, position)
+
+    def picture_at(self, story_id: str, time_s: float) -> bytes:
+        """A JPEG of the video's frame or, where the original is out of reach, of the sentence's picture."""
+        story, told = self.stories.get(story_id), self.stories.submission(story_id)
+        if story.duration_s is None or time_s > story.duration_s:
+            raise NotFoundError(f"Story {story_id!r} has no frame at {time_s:g} s.")
+        if self.originals.bytes_to_fetch(told) <= MAX_FETCHED_BYTES:
+            with suppress(StoryreelError, FileNotFoundError), self.originals.files(told) as (video,):
+                return read_still(self.reader, video, time_s)
+        position = sum((sentence.start_s or 0) <= time_s for sentence in story.sentences[1:])
+        return self.stories.thumbnail(story_id, position)
 
     def delete(self, story_id: str) -> None:
         """A job at work on the story finds it gone when it next reports progress, and stops."""

@@ -9,8 +9,7 @@ import rich.progress
 import typer
 
 from storyreel.api import schemas
-from storyreel.api.schemas import Document, Telling, ToldSentence
-from storyreel.api.search_schemas import Moment
+from storyreel.api.schemas import Document, Moment, Telling, ToldSentence
 from storyreel.plain_text import one_line, safe_json
 from storyreel.store.records import UNFINISHED
 from storyreel_models.media.timecode import timecode

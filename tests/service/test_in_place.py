@@ -95,7 +95,8 @@ def test_what_is_not_the_video_meant_is_refused_before_a_story_exists(client, ar
     assert "not a file" in problem(post_path(client, archive / "pipe.mp4"), 404, "not_found")
     assert "notes.mp4" in problem(post_path(client, archive / "notes.mp4"), 422, "unreadable_media")
     problem(post_path(client, archive / "a\0.mp4"), 422, "invalid_option")
-    problem(post_path(client, party, sha256="0" * 64), 409, "different_file")
+    for path in (party, archive / "notes.mp4"):
+        problem(post_path(client, path, sha256="0" * 64), 409, "different_file")
     assert listed(client) == []
 
 
@@ -149,6 +150,16 @@ def test_a_file_that_grows_while_it_is_hashed_is_refused(tmp_path):
     path.write_bytes(b"start")
     with pytest.raises(UnreadableMediaError, match="changed while it was read"):
         archive.sha256(archive.look_up(path), lambda: path.write_bytes(b"start and end"))
+
+
+def test_a_link_that_takes_a_videos_place_after_the_check_is_not_read(tmp_path, short_video):
+    archive, path = Archive([tmp_path]), tmp_path / "a.mp4"
+    path.write_bytes(b"video")
+    checked = archive.look_up(path)
+    path.unlink()
+    path.symlink_to(short_video)
+    with pytest.raises(UnreadableMediaError, match="changed while it was read"):
+        archive.open(checked)
 
 
 def test_a_folder_that_the_settings_no_longer_name_is_not_read(tmp_path):

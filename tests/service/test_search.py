@@ -10,9 +10,9 @@ from service_support import patch, post_photos, post_video, problem, retell, sto
 from store_support import told
 
 from benchmarks.filling import MadeUpVideo, fill
-from storyreel.api import search_routes
 from storyreel.search.lazy import LazySearch
 from storyreel.search.searcher import MIN_SHORTLIST
+from storyreel.store.media import MediaStore
 from storyreel.store.records import Correction, Filters, SentenceEdit
 from storyreel_models.story import MediaFile, Options, WriterName
 from storyreel_models.vectors import unit
@@ -124,14 +124,14 @@ def test_without_the_original_a_hit_shows_its_sentences_picture(client, slides, 
     problem(client.get(f"/v1/stories/{slides['id']}/frame", params={"time_s": 21}), 404, "not_found")
 
 
-def test_a_large_original_is_not_fetched_from_a_bucket_for_a_picture(client, serving, slides, monkeypatch):
-    monkeypatch.setattr(search_routes, "MAX_FETCHED_BYTES", slides["files"][0]["size_bytes"] - 1)
+def test_a_large_original_is_not_fetched_from_a_bucket_for_a_picture(client, slides, monkeypatch):
+    monkeypatch.setattr("storyreel.library.MAX_FETCHED_BYTES", slides["files"][0]["size_bytes"] - 1)
     urls = [f"/v1/stories/{slides['id']}/frame?time_s={time_s}" for time_s in range(2, 20, 4)]
     stored = {client.get(sentence["thumbnail_url"]).content for sentence in slides["sentences"]}
 
     assert not {client.get(url).content for url in urls} <= stored
-    with serving(media_url="s3://bucket") as of_a_bucket:
-        assert {of_a_bucket.get(url).content for url in urls} <= stored
+    monkeypatch.setattr(MediaStore, "is_remote", True)
+    assert {client.get(url).content for url in urls} <= stored
 
 
 @pytest.fixture(scope="module")

@@ -8,20 +8,15 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from storyreel.api.context import CurrentContext
-from storyreel.api.queries import MAX_PAGE_SIZE, AnyCase, FilterQuery, Parameters, StoryId
+from storyreel.api.queries import MAX_PAGE_SIZE, ExportQuery, FilterQuery, StoryId
 from storyreel.api.schemas import Story
 from storyreel.exports.files import export_story
-from storyreel.exports.formats import MEDIA_TYPES, Format
+from storyreel.exports.formats import MEDIA_TYPES
 from storyreel.library import Library
 from storyreel.plain_text import safe_json
 from storyreel.store.records import Filters, Page
 
 router = APIRouter(prefix="/v1", tags=["Export"])
-
-
-class ExportQuery(Parameters):
-    format: Annotated[Format, AnyCase]
-    """WebVTT or SubRip subtitles, Markdown, or one web page with its pictures inside."""
 
 
 class JsonLinesResponse(StreamingResponse):
@@ -45,12 +40,9 @@ def export_one_story(
 def export_library(context: CurrentContext, query: Annotated[FilterQuery, Query()]) -> JsonLinesResponse:
     """Every story that passes the filters, newest first, as a line of JSON."""
     filters = query.filters()
-    first = context.library.find(
-        filters, MAX_PAGE_SIZE, None
-    )  # Now, while a refusal can still be the answer.
-    return JsonLinesResponse(
-        _lines(context.library, filters, first), headers=_download_headers("stories.jsonl")
-    )
+    # The first page is read now, while a refusal can still be the answer.
+    lines = _lines(context.library, filters, context.library.find(filters, MAX_PAGE_SIZE, None))
+    return JsonLinesResponse(lines, headers=_download_headers("stories.jsonl"))
 
 
 def _lines(library: Library, filters: Filters, page: Page) -> Iterator[str]:

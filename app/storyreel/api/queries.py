@@ -9,8 +9,9 @@ from fastapi import Path
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from starlette.convertors import StringConvertor, register_url_convertor
 
+from storyreel.exports.formats import Format
 from storyreel.store.records import Filters, Status
-from storyreel_models.story import MAX_SENTENCES, WRITERS, Kind
+from storyreel_models.story import MAX_SENTENCES, WRITERS, Kind, WriterName
 
 DEFAULT_WAIT_S = 120
 MAX_WAIT_S = 3600
@@ -88,6 +89,18 @@ class VideoQuery(TellQuery):
 
 class PhotosQuery(TellQuery):
     writer: str | None = _writer_field(Kind.PHOTOS)
+
+
+class RetellQuery(TellQuery):
+    writer: str | None = Field(default=None, json_schema_extra={"enum": list(WriterName)})
+    """By default the story's own."""
+    sentences: int | None = Field(default=None, ge=0, le=MAX_SENTENCES)
+    """About how many, for a video. By default as many as were last asked for. 0 lets the video decide."""
+
+
+class ExportQuery(Parameters):
+    format: Annotated[Format, AnyCase]
+    """WebVTT or SubRip subtitles, Markdown, or one web page with its pictures inside."""
 
 
 class FilterQuery(Parameters):

@@ -9,32 +9,23 @@ from typing import Annotated, Any
 from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
 
 from storyreel.api.bodies import ArchivePath
 from storyreel.api.body_limit import SmallJsonRoute
 from storyreel.api.context import Context, CurrentContext
 from storyreel.api.problems import problem_response
-from storyreel.api.queries import PhotosQuery, StoryId, TellQuery, VideoQuery
+from storyreel.api.queries import PhotosQuery, RetellQuery, StoryId, VideoQuery
 from storyreel.api.schemas import Story, story_url
 from storyreel.api.uploads import documented_body, submit_upload
 from storyreel.errors import UnavailableError
 from storyreel.store.records import UNFINISHED, Status
 from storyreel.telling import choose_options
-from storyreel_models.story import MAX_SENTENCES, Kind, WriterName
+from storyreel_models.story import Kind
 
 MIN_PAUSE_S = 0.02
 MAX_PAUSE_S = 0.5
 
 router = APIRouter(prefix="/v1/stories", tags=["Tell"], route_class=SmallJsonRoute)
-
-
-class RetellQuery(TellQuery):
-    writer: str | None = Field(default=None, json_schema_extra={"enum": list(WriterName)})
-    """By default the story's own."""
-    sentences: int | None = Field(default=None, ge=0, le=MAX_SENTENCES)
-    """About how many, for a video. By default as many as were last asked for. 0 lets the video decide."""
-
 
 ANSWERS: dict[str, Any] = {
     "status_code": HTTPStatus.CREATED.value,

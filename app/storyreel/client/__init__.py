@@ -1,7 +1,6 @@
 """A typed client of a Storyreel server. Importing it loads no model, server or database library."""
 
-from storyreel.api.schemas import Story
-from storyreel.api.search_schemas import Moment
+from storyreel.api.schemas import Moment, Story
 from storyreel.client.calls import Client, Filters
 from storyreel.client.errors import ClientError, ProblemError, StoryFailedError, UnreachableError
 

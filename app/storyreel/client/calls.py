@@ -12,8 +12,7 @@ from typing import Any, Self, TypedDict, Unpack
 import httpx
 from ulid import ULID
 
-from storyreel.api.schemas import EventList, Health, Story, StoryPage, story_url
-from storyreel.api.search_schemas import Moment, MomentList
+from storyreel.api.schemas import EventList, Health, Moment, MomentList, Story, StoryPage, story_url
 from storyreel.client.connection import TIMEOUT, Connection
 from storyreel.client.errors import ClientError, StoryFailedError
 from storyreel.plain_text import one_line

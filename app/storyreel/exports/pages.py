@@ -26,11 +26,10 @@ def markdown(outline: Outline) -> str:
 def web_page(outline: Outline, jpegs: Sequence[bytes]) -> str:
     """One file that holds its pictures, a JPEG for each line, and needs nothing else."""
     source = files("storyreel.exports").joinpath("story.html").read_text(encoding="utf-8")
-    template = jinja2.Environment(autoescape=True, trim_blocks=True, keep_trailing_newline=True).from_string(
-        source
-    )
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, keep_trailing_newline=True)
     pictures = [base64.b64encode(jpeg).decode() for jpeg in jpegs]
-    return template.render(story=outline, scenes=zip(outline.lines, pictures, strict=True))
+    scenes = zip(outline.lines, pictures, strict=True)
+    return environment.from_string(source).render(story=outline, scenes=scenes)
 
 
 def _escaped(text: str) -> str:

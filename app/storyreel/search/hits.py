@@ -73,6 +73,5 @@ def _peaks(frames: Vectors, scores: Vectors, are_in_time: bool) -> Iterator[tupl
 
 def _run_around(row: int, holds: NDArray[np.bool_]) -> tuple[int, int]:
     breaks = np.flatnonzero(~holds)
-    return int(breaks[breaks < row].max(initial=-1)) + 1, int(
-        breaks[breaks > row].min(initial=len(holds))
-    ) - 1
+    before, after = breaks[breaks < row].max(initial=-1), breaks[breaks > row].min(initial=len(holds))
+    return int(before) + 1, int(after) - 1

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from storyreel.errors import NotFoundError, OriginalGoneError, OutsideArchiveError
 from storyreel.store.records import ArchivedFile, UploadedFile
@@ -35,18 +36,25 @@ class Archive:
             if not stat.S_ISREG(status.st_mode):
                 raise NotFoundError(f"{display_name(given.name)} is not a file. Name one video.")
             path.open("rb").close()
-        return ArchivedFile(path, status.st_size, status.st_mtime_ns)
+        return _as_seen(path, status)
+
+    def open(self, file: ArchivedFile) -> BinaryIO:
+        """What was opened is checked itself, since a link may have taken its place after `look_up`."""
+        with _naming_a_refusal(file.path):
+            stream = file.path.open("rb")
+        if _as_seen(file.path, os.fstat(stream.fileno())) != file:
+            stream.close()
+            raise _changed(file)
+        return stream
 
     def sha256(self, file: ArchivedFile, raise_if_unwanted: Callable[[], None]) -> str:
         digest = hashlib.sha256()
-        with _naming_a_refusal(file.path), file.path.open("rb") as stream:
+        with _naming_a_refusal(file.path), self.open(file) as stream:
             while chunk := stream.read(CHUNK_BYTES):
                 raise_if_unwanted()
                 digest.update(chunk)
         if self.look_up(file.path) != file:
-            raise UnreadableMediaError(
-                f"{display_name(file.path.name)} changed while it was read. Import it again once it is whole."
-            )
+            raise _changed(file)
         return digest.hexdigest()
 
     def find(self, video: UploadedFile, copies: Sequence[ArchivedFile]) -> ArchivedFile:
@@ -69,6 +77,16 @@ class Archive:
                 "That path does not lead below a folder in this server's STORYREEL_ARCHIVE_DIRS. "
                 "Give the whole path as the server sees it, or upload the video."
             )
+
+
+def _as_seen(path: Path, status: os.stat_result) -> ArchivedFile:
+    return ArchivedFile(path, status.st_size, status.st_mtime_ns)
+
+
+def _changed(file: ArchivedFile) -> UnreadableMediaError:
+    return UnreadableMediaError(
+        f"{display_name(file.path.name)} changed while it was read. Import it again once it is whole."
+    )
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from storyreel.errors import InternalError, StartupError, UnavailableError
 from storyreel.store import tables
 from storyreel.store.database import OUTAGES
 from storyreel.store.incoming import IncomingFile, check_room, naming_a_full_disk
-from storyreel.store.places import Place
+from storyreel.store.places import Place, RemoteStore
 from storyreel.store.records import UploadedFile
 from storyreel_models.story import MediaFile
 
@@ -52,6 +52,10 @@ class MediaStore:
         self._node_id = node_id
         self._min_free_bytes = min_free_bytes
         self._filling: set[str] = set()
+
+    @property
+    def is_remote(self) -> bool:
+        return isinstance(self._place, RemoteStore)
 
     def check_place(self) -> None:
         """The first node labels its place. One that looked elsewhere would fail every story it took."""

@@ -30,12 +30,17 @@ class Originals:
                 # Whatever came of reading it is void if the file changed, or its disk left, meanwhile.
                 self.archive.find(video, [copy])
 
+    def bytes_to_fetch(self, submission: Submission) -> int:
+        """What `files` would have to download."""
+        is_remote = submission.media_folder and self.media.is_remote
+        return sum(file.size_bytes for file in submission.files) if is_remote else 0
+
     def open(self, submission: Submission, position: int) -> BinaryIO:
         """One of them, of which only what is read is fetched."""
+        if not submission.media_folder:
+            return self.archive.open(self._copy(submission))
         try:
-            if submission.media_folder:
-                return self.media.open(submission.media_folder, position)
-            return self._copy(submission).path.open("rb")
+            return self.media.open(submission.media_folder, position)
         except FileNotFoundError as error:
             name = submission.files[position].name
             raise OriginalGoneError(f"{name} is missing from the media store. Restore it there.") from error
