@@ -111,6 +111,15 @@ def test_an_archive_is_read_in_place_and_followed_when_it_is_rearranged(client, 
     )
 
 
+def test_a_bad_video_in_an_archive_fails_without_being_uploaded(client, archive, black_video, monkeypatch):
+    (archive / "damaged.mp4").write_bytes(bytes(1000))
+    shutil.copy(black_video, archive)
+    uploads = spy_on(monkeypatch, "tell_video")
+
+    assert ending(imported(client, archive)) == (1, "3 imported, 0 already there, 2 failed.")
+    assert uploads == []
+
+
 def test_a_video_is_uploaded_if_the_server_has_another_at_its_path(client, archive, monkeypatch):
     real, uploads = Client.tell_in_place, spy_on(monkeypatch, "tell_video")
     monkeypatch.setattr(

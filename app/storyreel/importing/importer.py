@@ -25,6 +25,14 @@ MAX_OUTAGE_S = 600
 
 FATAL_CODES = (errors.UnauthorizedError.code, errors.ForeignRequestError.code, InvalidOptionError.code)
 """Every other video would be refused for the same reason."""
+NOT_IN_PLACE_CODES = (
+    errors.OutsideArchiveError.code,
+    errors.NotFoundError.code,
+    errors.DifferentFileError.code,
+    InvalidOptionError.code,  # A path that is too long,
+    "bad_text",  # or not UTF-8.
+)
+"""These are about the path, so an upload may work. Any other refusal would meet the upload too."""
 
 T = TypeVar("T")
 
@@ -120,9 +128,9 @@ class Importer:
                 place, sha256=sha256, writer=self._writer, sentences=self._sentences, wait=False
             )
         except ClientError as error:
-            if _may_pass(error):
-                raise
-            return None
+            if error.code in NOT_IN_PLACE_CODES:
+                return None
+            raise
 
     def _upload(self, path: Path) -> Story:
         return self._client.tell_video(path, writer=self._writer, sentences=self._sentences, wait=False)
@@ -162,7 +170,7 @@ class Importer:
             try:
                 return call()
             except ClientError as error:
-                if not _may_pass(error):
+                if not isinstance(error, UnreachableError) and error.retry_after_s is None:
                     raise
                 self._sit_out(error)
         return call()
@@ -186,7 +194,3 @@ class Importer:
             if isinstance(error, _OutageError) or error.code in FATAL_CODES:
                 raise
             self._on_outcome(Outcome(path, Result.FAILED, reason=error.detail))
-
-
-def _may_pass(error: ClientError) -> bool:
-    return isinstance(error, UnreachableError) or error.retry_after_s is not None
