@@ -1,11 +1,12 @@
 """The durable queue: DBOS, in the stories' own database. A process can have one at a time."""
 
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, error
 
 from storyreel_models.story import Kind
 
@@ -13,8 +14,10 @@ APPLICATION = "storyreel"
 WORKFLOW = "tell_story"
 # Fixed, since DBOS resumes only the jobs of its own version and would derive one from our source.
 WORKFLOW_VERSION = "1"
-# A new job wakes its own node's queue at once. This is for other nodes, and between one job and the next.
+# A job wakes its own node's queue when it is added, and when it ends. This is for other nodes.
 POLL_EVERY_S = 0.25
+# A lane has room again only once DBOS has recorded the job's end, for which it has no hook.
+RECORDING_S = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +86,7 @@ def open_queue(engine: sa.Engine, node_id: str, run: Callable[[str], None] | Non
             @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
             def tell_story(job_id: str) -> None:
                 run(job_id)
+                threading.Timer(RECORDING_S, _wake_lanes).start()
 
         DBOS.launch()
         for kind in Kind:
@@ -94,3 +98,9 @@ def open_queue(engine: sa.Engine, node_id: str, run: Callable[[str], None] | Non
         yield JobQueue(client, is_worked_here=run is not None)
     finally:
         DBOS.destroy(destroy_registry=True)
+
+
+def _wake_lanes() -> None:
+    with suppress(error.DBOSException):  # The queue has been closed meanwhile.
+        for kind in Kind:
+            DBOS.wake_queue(kind.value)
