@@ -49,7 +49,7 @@ class IncomingFile:
         # The database may be on the same disk, and needs room to finish the stories that it has.
         check_room(self._path.parent, len(data) + self._min_free_bytes)
         if self._file.tell() == 0:
-            self._is_mp4 = data[4:8] == b"ftyp"
+            self._is_mp4 = bytes(data[4:8]) == b"ftyp"
         self._hash.update(data)
         self._file.write(data)
         # The disk works while more arrives, which leaves little for `finish` to wait for.
