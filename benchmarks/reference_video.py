@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import track
 
+DEFAULT_PATH = Path("build/reference.mp4")
 DURATION_S = 755
 """The mean length in the Video Story set."""
 FPS = 30
@@ -51,6 +52,13 @@ def build_reference_video(footage: Sequence[Path], path: Path, duration_s: int =
             container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(pixels, format="yuv420p")))
         container.mux(stream.encode())
     unfinished.replace(path)
+
+
+def inputs_folder(reference: Path) -> Path:
+    """For the other inputs, which are made from it."""
+    folder = reference.with_name(f"{reference.stem}-inputs")
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 def _window(plane: NDArray[np.uint8], offset: int) -> NDArray[np.uint8]:

@@ -37,7 +37,7 @@ class NodeProcess:
                 return ready[1]
             if has_ended:
                 break
-            time.sleep(0.1)
+            time.sleep(0.05)
         raise RuntimeError(f"Storyreel did not start:\n{self.log.read_text(errors='replace')}")
 
 
@@ -46,10 +46,14 @@ class ServerProcess(NodeProcess):
     client: httpx.Client
 
 
+def default_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("STORYREEL_")}
+
+
 @contextmanager
 def node_process(folder: Path, command: Command, **settings: object) -> Iterator[NodeProcess]:
     """Keeps its data in `folder`/data and its log in `folder`, and is killed when the block ends."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("STORYREEL_")}
+    environment = default_environment()
     for name, value in {"data_dir": folder / "data", **settings}.items():
         environment[f"STORYREEL_{name.upper()}"] = str(value)
     folder.mkdir(exist_ok=True)
