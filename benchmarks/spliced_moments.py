@@ -28,13 +28,13 @@ SIZE = (512, 288)
 def main(
     data: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
     videos: int = 20,
-    writer: WriterName = WriterName.RETRIEVE,
+    writer: WriterName = WriterName.EVIDENCE,
     reserved: Annotated[bool, typer.Option("--reserved/--open", help="Tune on the open inputs only.")] = True,
 ) -> None:
-    """A moment counts as told when a sentence's thumbnail is one of its frames, whatever the writer."""
+    """A moment counts as told when a sentence's thumbnail is one of its frames."""
     chance = random.Random(0)
     hosts = [
-        given.files[0].path for given in read_inputs(data, reserved=reserved) if given.kind is Kind.VIDEO
+        given.files[0].path for given in read_inputs(data, reserved=reserved) if given.group == Kind.VIDEO
     ]
     split = Split.TEST if reserved else Split.VALIDATION
     clips = [path for path in sorted((data / "msrvtt" / "videos").iterdir()) if split_of(path.stem) is split]

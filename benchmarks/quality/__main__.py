@@ -47,7 +47,7 @@ def overlap(data: Data, systems: list[str], work: Work = _WORK, reserved: Reserv
     )
     with Scorer() as scorer:
         for kind in Kind:
-            inputs = [given for given in read_inputs(data, reserved=reserved) if given.kind is kind]
+            inputs = [given for given in read_inputs(data, reserved=reserved) if given.group == kind]
             truths = [[tokenise(text) for text in given.references] for given in inputs]
             for system in systems:
                 stories = [" ".join(told.text for told in _story(work, system, given)) for given in inputs]
@@ -64,7 +64,7 @@ def sheets(data: Data, systems: list[str], work: Work = _WORK, reserved: Reserve
     key = {}
     for number, given in enumerate(read_inputs(data, reserved=reserved)):
         page, stories = (
-            f"{given.kind}-{number:02}",
+            f"{given.group}-{number:02}",
             {system: _story(work, system, given) for system in systems},
         )
         key[page] = draw_page(
