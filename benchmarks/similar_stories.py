@@ -8,8 +8,8 @@ import time
 
 import numpy as np
 
-from storyreel_models.retrieval.objects import KINDS
 from storyreel_models.retrieval.similar_stories import Criterion, ObjectCounts, Pairing, SimilarStories
+from storyreel_train.photos.objects import KINDS
 
 STORIES = 45_000
 PHOTOS = 5

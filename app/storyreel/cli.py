@@ -3,6 +3,7 @@
 import typer
 
 from storyreel.commands import finding, importing, local, stories
+from storyreel_models.runtime.cores import keep_to_the_cpu_quota
 
 app = typer.Typer(
     help="Turns a long video, or a few photos, into a short, true, written story.",
@@ -10,6 +11,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+app.callback()(keep_to_the_cpu_quota)
 
 HERE = "On this machine"
 app.command(rich_help_panel=HERE)(local.serve)

@@ -1,30 +1,41 @@
 """SigLIP 2, frozen: pictures and sentences as unit vectors in one space."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from sentencepiece import SentencePieceProcessor
 
 from storyreel_models.runtime.engines import load_engine
 from storyreel_models.runtime.hub import BACKBONE
-from storyreel_models.runtime.towers import BACKBONE_PICTURES, BACKBONE_SENTENCES, SENTENCE_TOKENS
+from storyreel_models.runtime.towers import DIMENSIONS, PICTURES, SENTENCE_TOKENS, SENTENCES
 from storyreel_models.story import Progress, ignore_progress
 from storyreel_models.vectors import Vectors, unit
 
-DIMENSIONS = 768
+__all__ = ["DIMENSIONS", "PictureEmbedder", "SentenceEmbedder", "SentenceTokenizer", "whole"]
+
+Pixels = Sequence[NDArray[np.uint8]]
+"""Pictures of (224, 224, RGB)."""
 
 
 class PictureEmbedder:
     name = BACKBONE.name
 
     def __init__(self) -> None:
-        self._engine = load_engine(BACKBONE_PICTURES)
+        self._engine = load_engine(PICTURES)
 
-    def __call__(self, pixels: Sequence[NDArray[np.uint8]], progress: Progress = ignore_progress) -> Vectors:
-        """Pictures of (224, 224, RGB) to (pictures, 768)."""
-        return unit(self._engine(pixels, progress))
+    def __call__(self, pixels: Pixels, progress: Progress = ignore_progress) -> Vectors:
+        """(pictures, 768)"""
+        return whole(self.features(pixels, progress))
+
+    def features(self, pixels: Pixels, progress: Progress = ignore_progress) -> Vectors:
+        """(pictures, 1 + regions, 768): all that the writer sees of each picture."""
+        return self._engine(pixels, progress)
+
+
+def whole(features: Vectors) -> Vectors:
+    """Each picture's one vector, from its features."""
+    return unit(features[..., 0, :])
 
 
 class SentenceEmbedder:
@@ -32,7 +43,7 @@ class SentenceEmbedder:
 
     def __init__(self) -> None:
         self._tokens = SentenceTokenizer()
-        self._engine = load_engine(BACKBONE_SENTENCES)
+        self._engine = load_engine(SENTENCES)
 
     def __call__(self, sentences: Sequence[str], progress: Progress = ignore_progress) -> Vectors:
         return unit(self._engine(self._tokens(sentences), progress))
@@ -42,10 +53,14 @@ class SentenceTokenizer:
     """Lower case and exactly 64 tokens, as the tower was trained: with less padding it is near useless."""
 
     def __init__(self) -> None:
-        self._tokenizer = Tokenizer.from_file(str(BACKBONE.folder() / "tokenizer.json"))
-        self._tokenizer.enable_truncation(SENTENCE_TOKENS)
-        self._tokenizer.enable_padding(length=SENTENCE_TOKENS, pad_token="<pad>")
+        # The same tokens as from `tokenizer.json`, in a tenth of its memory.
+        self._pieces = SentencePieceProcessor(str(BACKBONE.folder() / "tokenizer.model"))
+        self._embeddings = BACKBONE.tensor("text_model.embeddings.token_embedding.weight").numpy()
 
-    def __call__(self, sentences: Sequence[str]) -> list[NDArray[Any]]:
-        encodings = self._tokenizer.encode_batch([sentence.lower() for sentence in sentences])
-        return [np.array(encoding.ids, dtype=np.int64) for encoding in encodings]
+    def __call__(self, sentences: Sequence[str]) -> list[Vectors]:
+        """(64, 768) for each."""
+        return [self._embeddings[self.ids(sentence)] for sentence in sentences]
+
+    def ids(self, sentence: str) -> list[int]:
+        ids = [*self._pieces.encode(sentence.lower())[: SENTENCE_TOKENS - 1], self._pieces.eos_id()]
+        return ids + [self._pieces.pad_id()] * (SENTENCE_TOKENS - len(ids))

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -52,10 +53,14 @@ class Bundle:
             raise BundleError(f"The corpus in {folder} has changed since it was indexed. {_cure(folder)}")
         return cls(folder, corpus, *np.split(vectors, [len(corpus.scenes)]))
 
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher.load(self.folder)
+
     @property
     def searched_vectors(self) -> Vectors:
         """What pictures are matched against, for each of `corpus.scenes`."""
-        return Matcher.load(self.folder).sentences(self.scene_vectors)
+        return self.matcher.sentences(self.scene_vectors)
 
     def scene_index(self) -> VectorIndex:
         """Over `searched_vectors`. A large one is read as `save` built it."""

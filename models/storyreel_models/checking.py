@@ -21,13 +21,15 @@ from storyreel_models.words import lemmas, words
 
 NEIGHBOURS = 128
 CLUES = 25
+IS_DRAFT = -3
+"""The clue that is 1 for a draft, and 0 for a scene."""
 _SHARP, _SOFT = 100, 50
 """What cosines are multiplied by before a softmax. The backbone's own scale is near the first."""
 _CONTEXT_SHARPNESS = 10
 """Many frames of the same place outweigh a frame's own vector, but an unrelated moment keeps to itself."""
 _UNSUPPORTED = 1e-3
 _COUNTED_SCENES = 20_000
-_WORTH_OF_BEING_SPECIFIC = 0.15
+_WORTH_OF_BEING_SPECIFIC, _WORTH_OF_NAMING_THE_ACTIVITY = 0.3, 0.1
 """Beside 1 for being true."""
 
 
@@ -40,6 +42,8 @@ class Sight:
     """Every frame or photo of the story."""
     neighbours: Rows
     """The scenes nearest to `frames`."""
+    activity: str | None = None
+    """What the story as a whole is of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +62,6 @@ class Verdicts:
     specific: Vectors
     """True, and specific too."""
 
-    @property
-    def merit(self) -> Vectors:
-        return self.true + np.float32(_WORTH_OF_BEING_SPECIFIC) * self.specific
-
 
 class Checker:
     def __init__(self, bundle: Bundle, net: TruthNet) -> None:
@@ -73,6 +73,13 @@ class Checker:
     @classmethod
     def load(cls, bundle: Bundle) -> "Checker":
         return cls(bundle, load_network(bundle.folder, NAME, TruthConfig, TruthNet))
+
+    def merits(self, sight: Sight, claims: Claims) -> Vectors:
+        """How much each claim is worth saying."""
+        verdicts, theme = self.check(sight, claims), lemmas(sight.activity or "")
+        on_theme = np.array([bool(theme) and theme <= lemmas(text) for text in claims.texts])
+        bonus = _WORTH_OF_BEING_SPECIFIC + _WORTH_OF_NAMING_THE_ACTIVITY * on_theme
+        return (verdicts.true + bonus * verdicts.specific).astype(np.float32)
 
     def check(self, sight: Sight, claims: Claims) -> Verdicts:
         """The mean over the frames."""

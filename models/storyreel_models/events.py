@@ -10,13 +10,12 @@ from storyreel_models.nets.checkpoint import load_network
 from storyreel_models.nets.event_scorer import NAME, EventScorer, EventScorerConfig
 from storyreel_models.retrieval.corpus import NO_EVENT, TITLE_CARD
 from storyreel_models.vectors import Vectors
-from storyreel_models.voting import Ballot
+from storyreel_models.voting import Ballot, Votes
 
 _ACTIVITY_SHARE = 0.4
 """Of the event type's votes, for the leading activity to be named."""
 _NO_SCENE_FITS = 0.08
 """In a small corpus, an event type can get all the votes only for want of a rival."""
-_UNTITLED = "Everyday moments"
 _TITLE_SHORTFALL = 0.033
 """A heading is true if, on average, it fits the pictures nearly as well as their best scenes do."""
 
@@ -27,7 +26,8 @@ class Event:
     score: float
     """The chance that `event_type` is right."""
     activity: str | None
-    title: str
+    title: str | None
+    """None where the corpus has no name for what is shown."""
 
 
 class EventClassifier:
@@ -35,8 +35,7 @@ class EventClassifier:
         self._bundle, self._ballot = bundle, ballot
         self._scorer = load_network(bundle.folder, NAME, EventScorerConfig, EventScorer)
 
-    def classify(self, pictures: Vectors) -> Event:
-        votes = self._ballot.votes(pictures)
+    def classify(self, votes: Votes) -> Event:
         summaries = self._ballot.summaries(self._ballot.event_shares(votes))
         chances = dict(
             zip(
@@ -48,12 +47,12 @@ class EventClassifier:
         chances[NO_EVENT] = 0.0
         event_type = max(chances, key=chances.__getitem__)
         score = chances[event_type]
-        if self._ballot.best_fit(pictures) < _NO_SCENE_FITS:
+        if votes.best_fit < _NO_SCENE_FITS:
             score = 0.0
         if score < self._scorer.config.threshold:
             event_type, score = NO_EVENT, 1 - score
-        activity = self._activity(event_type, votes.mean(axis=0))
-        return Event(event_type, round(score, 3), activity, self._title(event_type, activity, pictures))
+        activity = self._activity(event_type, votes.shares.mean(axis=0))
+        return Event(event_type, round(score, 3), activity, self._title(event_type, activity, votes))
 
     def _activity(self, event_type: str, votes: Vectors) -> str | None:
         cast: dict[str | None, list[float]] = defaultdict(list)
@@ -66,17 +65,16 @@ class EventClassifier:
         clear = leader not in (None, TITLE_CARD) and tally[leader] >= _ACTIVITY_SHARE * sum(tally.values())
         return leader if clear else None
 
-    def _title(self, event_type: str, activity: str | None, pictures: Vectors) -> str:
+    def _title(self, event_type: str, activity: str | None, votes: Votes) -> str | None:
         """A heading from the corpus if one fits, or else the name of the activity or of the event."""
         corpus = self._bundle.corpus
-        fits = (self._bundle.title_vectors @ pictures.mean(axis=0)).tolist()
-        headings = {
+        fits = (self._bundle.title_vectors @ votes.pictures.mean(axis=0)).tolist()
+        headings: dict[str | None, float] = {
             story.title: fit
             for story, fit in zip(corpus.titled_stories, fits, strict=True)
             if (story.event_type, story.activity) == (event_type, activity)
         }
-        plain = (activity or "").replace("_", " ").capitalize() or corpus.event_titles.get(
-            event_type, _UNTITLED
-        )
-        headings[plain] = self._ballot.best_fit(pictures) - _TITLE_SHORTFALL
+        name = None if event_type == NO_EVENT else corpus.event_titles[event_type]
+        plain = (activity or "").replace("_", " ").capitalize() or name
+        headings[plain] = votes.best_fit - _TITLE_SHORTFALL
         return max(headings, key=headings.__getitem__)

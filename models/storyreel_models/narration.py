@@ -46,6 +46,9 @@ class View:
     def count(self) -> int:
         return self.sentences or most_sentences(self.timeline.duration_s)
 
+    def stands_out(self, stretch: range) -> bool:
+        return any(stretch.start == moment.start for moment in self.standouts)
+
 
 @dataclass(frozen=True, slots=True)
 class Decisions:
@@ -78,7 +81,7 @@ class ClipSelector:
         view = View(timeline, frames, frames, sentences)
         if not config.framed:
             return view
-        kept = standouts(timeline.vectors, view.count // 2)
+        kept = standouts(timeline, view.count)
         stretches = cut(timeline.vectors, view.count, kept, exactly=bool(sentences))
         inputs = np.hstack([_CONTENT_WEIGHT * frames, cues(timeline, stretches)])
         return View(timeline, frames, inputs, sentences, stretches, kept)
@@ -113,9 +116,10 @@ class ClipSelector:
         """Each told stretch gives a clip, whose span takes in the untold ones beside it."""
         timeline, told = view.timeline, _told(view, decisions)
         edges_s, clips = timeline.edges_s.tolist(), []
-        for row, span in zip(told.values(), widened(timeline.vectors, list(told)), strict=True):
+        for (stretch, row), span in zip(told.items(), widened(timeline.vectors, list(told)), strict=True):
             near = self.around(timeline, row, decisions.lengths_s[row]).frames
-            clips.append(Clip(edges_s[span.start], edges_s[span.stop], tuple(n for n in near if n in span)))
+            frames = tuple(n for n in near if n in span)
+            clips.append(Clip(edges_s[span.start], edges_s[span.stop], frames, view.stands_out(stretch)))
         return clips
 
 
@@ -123,12 +127,11 @@ def _told(view: View, decisions: Decisions) -> dict[range, int]:
     """The stretches that get a sentence, in order, each with the frame that it is told from."""
     vectors = view.timeline.vectors
     worth = np.where(decisions.picked, decisions.importance, 0)
-    odd = {shot.start for shot in view.standouts}
     told: dict[range, int] = {}
     for stretch in view.stretches:
         picked = worth[stretch].any()
         row = stretch[int(worth[stretch].argmax())] if picked else centre_of(vectors, stretch)
         known = told and vectors[row] @ vectors[next(reversed(told.values()))] >= SAME
-        if picked or not known or view.sentences or stretch.start in odd:
+        if picked or not known or view.sentences or view.stands_out(stretch):
             told[stretch] = row
     return told

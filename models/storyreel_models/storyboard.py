@@ -1,110 +1,117 @@
-"""From a video's frames to the moments that get a sentence, each with its picture and its evidence."""
+"""From a video's frames to the moments that may get a sentence, each with its picture and its evidence."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+from statistics import median
 
 import numpy as np
+from numpy.typing import NDArray
 
-from storyreel_models.media.picture import Picture
+from storyreel_models.events import Event
 from storyreel_models.narration import ClipSelector
-from storyreel_models.retrieval.retriever import Evidence, Retriever, checked_frames
-from storyreel_models.stretches import RELATED, SAME
+from storyreel_models.retrieval.retriever import Evidence, Retriever, checked_frames, chosen_together
+from storyreel_models.stretches import RELATED, SAME, moment_s
 from storyreel_models.timeline import Clip, Timeline
-from storyreel_models.voting import Ballot
+from storyreel_models.watching import Watched
 from storyreel_models.writers.moment import Moment
 
-_DOUBTFUL = 0.8
-"""A clip whose best scene has less merit than this is looked at again."""
-_OTHER_VIEWS = 3
-_GLIMPSE_S, _GLIMPSE_MERIT = 6.0, 0.62
-"""A clip both shorter and more doubtful than this is mostly a fade, a graphic or a blur."""
+_OTHER_VIEWS = 4
+_TYPICAL = 0.2
+"""The merit that a view gains for showing what all of its clip does."""
 _MOSTLY_CARDS = 0.9
-_SPENT = 0.35
+_MIN_MERIT = 0.85
+_ODD_MOMENT_MERIT = 0.6
+_GLIMPSE_MERIT = 1.1
+"""A clip too short to be a moment is mostly a fade, a graphic or a blur, unless it is this clear."""
+_LONG_SHARE = 1 / 6
+"""Without a clip that takes this much of the video, the story would have a hole."""
+_SPENT = 0.45
 """All that is safe to say of a clip is said elsewhere, if what is left for it lacks this much merit."""
-_BEST = 2
-"""Neighbouring clips say the same thing when each one's best scene is among the other's best this many."""
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    start_s: float
+    end_s: float
+    jpeg: bytes
+    moment: Moment
 
 
 class Storyboard:
-    def __init__(self, ballot: Ballot, narrator: ClipSelector, retriever: Retriever) -> None:
-        self._ballot, self._narrator, self._retriever = ballot, narrator, retriever
+    def __init__(self, narrator: ClipSelector, retriever: Retriever) -> None:
+        self._narrator, self._retriever = narrator, retriever
 
     def plan(
-        self, timeline: Timeline, pictures: Sequence[Picture], event_type: str, sentences: int | None
-    ) -> tuple[list[Clip], list[Moment]]:
-        """The clips cover the video in order. `pictures` holds one for each row of `timeline`."""
-        cards = self._ballot.are_title_cards(self._ballot.votes(timeline.vectors))
+        self, watched: Watched, cards: NDArray[np.bool_], event: Event, sentences: int | None
+    ) -> list[Panel]:
+        """The panels cover the video in order. `cards` marks the frames that show nothing to tell."""
         # A video of little but slides is about its slides.
-        rows = np.flatnonzero(~cards if cards.mean() < _MOSTLY_CARDS else np.ones_like(cards))
-        shown = replace(timeline, times_s=timeline.times_s[rows], vectors=timeline.vectors[rows])
+        shown = watched if cards.mean() >= _MOSTLY_CARDS else watched.only(np.flatnonzero(~cards))
+        timeline = shown.timeline
+        clips = self._narrator.select(timeline, sentences)
+        rows, found = zip(*self._clearest(clips, timeline, event), strict=True)
+        # Where nothing is clear, the least doubtful clips still make the story.
+        usual = min(_MIN_MERIT, median(each.best_merit for each in found) - 0.05)
+        pictures = timeline.vectors[list(rows)]
+        is_new = np.tril(pictures @ pictures.T, -1).max(axis=1) < RELATED
+        is_new[-1] = len(rows) == 1  # The last sentence ends the story.
+        panels = []
+        for n, evidence in enumerate(chosen_together(found)):
+            clip, frame = clips[n], shown.video.frames[rows[n]]
+            wanted = 0 if sentences else _merit_wanted(clip, usual, timeline.duration_s)
+            needed = max(wanted, evidence.best_merit - _SPENT)
+            moment = Moment(shown.features[rows[n]], evidence, frame.time_s, bool(is_new[n]), needed)
+            panels.append(Panel(clip.start_s, clip.end_s, frame.picture.jpeg, moment))
+        return panels
 
-        def retrieve(clips: Sequence[Clip]) -> list[Evidence]:
-            return self._retriever.retrieve(
-                [shown.vectors[list(clip.frames)] for clip in clips], shown.vectors, event_type
-            )
-
-        clips = self._narrator.select(shown, sentences)
-        evidence = retrieve(clips)
-        clearest = [
-            _clearest(clip, found, shown, retrieve) if found.best_merit < _DOUBTFUL else clip
-            for clip, found in zip(clips, evidence, strict=True)
-        ]
-        if clearest != clips:
-            clips, evidence = clearest, retrieve(clearest)
-        if len(fewer := _without_glimpses(clips, evidence)) < len(clips):
-            clips, evidence = fewer, retrieve(fewer)
-        while len(fewer := _merged(clips, evidence, only_spent=bool(sentences))) < len(clips):
-            clips, evidence = fewer, retrieve(fewer)
-
-        moments = []
-        for clip, found in zip(clips, evidence, strict=True):
-            frames = rows[list(clip.frames)]
-            checked = frames[checked_frames(timeline.vectors[frames])]
-            time_s = float(timeline.times_s[checked[0]])
-            moments.append(Moment(pictures[checked[0]], timeline.vectors[checked], found, time_s))
-        return clips, moments
+    def _clearest(
+        self, clips: Sequence[Clip], timeline: Timeline, event: Event
+    ) -> list[tuple[int, Evidence]]:
+        """For each clip, the frame and the evidence of the view about which most can safely be said."""
+        views = [_views(clip, timeline) for clip in clips]
+        frames = [timeline.vectors[list(view)] for own in views for view in own]
+        ranked = iter(self._retriever.rank(frames, timeline.vectors, event))
+        clearest = []
+        for own in views:
+            found = dict(zip(own, islice(ranked, len(own)), strict=True))
+            worths = {view: found[view].best_merit + _TYPICAL * share for view, share in own.items()}
+            best = max(worths, key=worths.__getitem__)
+            clearest.append((best[checked_frames(timeline.vectors[list(best)])[0]], found[best]))
+        return clearest
 
 
-def _clearest(
-    clip: Clip, found: Evidence, timeline: Timeline, retrieve: Callable[[Sequence[Clip]], list[Evidence]]
-) -> Clip:
-    """The clip, or another view of the same thing within its time, about which more can safely be said."""
-    vectors = timeline.vectors
+def covering(panels: Sequence[Panel], told: Sequence[int]) -> list[Panel]:
+    """The panels that are told, which share out the time of the others by what those look like."""
+    starts_s = [panels[0].start_s]
+    for before, after in pairwise(told):
+        leaning = panels[before].moment.vector - panels[after].moment.vector
+        gains = np.cumsum([0, *(panel.moment.vector @ leaning for panel in panels[before + 1 : after])])
+        starts_s.append(panels[before + int(gains.argmax())].end_s)
+    spans_s = pairwise([*starts_s, panels[-1].end_s])
+    return [replace(panels[n], start_s=span[0], end_s=span[1]) for n, span in zip(told, spans_s, strict=True)]
+
+
+def _views(clip: Clip, timeline: Timeline) -> dict[tuple[int, ...], float]:
+    """The Narrator's frames and other runs within the clip, each with the share of it that is like them."""
     within = np.flatnonzero((clip.start_s <= timeline.times_s) & (timeline.times_s < clip.end_s))
-    related = within[vectors[within] @ found.sight.frames[0] >= RELATED]
-    others = np.setdiff1d(related, clip.frames)
-    if not len(others):
-        return clip
-    views = [
-        replace(clip, frames=tuple(related[vectors[related] @ vectors[row] >= SAME].tolist()))
-        for row in others[:: -(-len(others) // _OTHER_VIEWS)]
-    ]
-    merits = [found.best_merit, *(each.best_merit for each in retrieve(views))]
-    return [clip, *views][int(np.argmax(merits))]
+    within = np.union1d(within, clip.frames)
+    cosines = timeline.vectors[within] @ timeline.vectors[within].T
+    shares = (cosines >= RELATED).mean(axis=1)
+    views = {clip.frames: float(shares[np.isin(within, clip.frames)].max())}
+    others = np.flatnonzero(shares >= shares.max() / 2)
+    for place in others[:: -(-len(others) // _OTHER_VIEWS)]:
+        near = np.flatnonzero((cosines[place] >= SAME) & (np.abs(np.arange(len(within)) - place) <= 1))
+        views.setdefault(tuple(within[near].tolist()), float(shares[place]))
+    return views
 
 
-def _without_glimpses(clips: list[Clip], evidence: Sequence[Evidence]) -> list[Clip]:
-    """The clips that remain take over the time of those that are left out."""
-    kept = [
-        clip
-        for clip, found in zip(clips, evidence, strict=True)
-        if clip.end_s - clip.start_s >= _GLIMPSE_S or found.best_merit >= _GLIMPSE_MERIT
-    ] or clips
-    edges_s = [clips[0].start_s, *(clip.start_s for clip in kept[1:]), clips[-1].end_s]
-    return [Clip(*span, clip.frames) for span, clip in zip(pairwise(edges_s), kept, strict=True)]
-
-
-def _merged(clips: Sequence[Clip], evidence: Sequence[Evidence], *, only_spent: bool) -> list[Clip]:
-    merged, told, said = [clips[0]], evidence[0].rows[:_BEST], {evidence[0].chosen.row}
-    for clip, found in zip(clips[1:], evidence[1:], strict=True):
-        best = found.rows[:_BEST]
-        if found.chosen.row in said or found.chosen.merit < found.best_merit - _SPENT:
-            merged[-1] = replace(merged[-1], end_s=clip.end_s)
-        elif not only_spent and best[0] in told and told[0] in best:
-            merged[-1] = Clip(merged[-1].start_s, clip.end_s, merged[-1].frames + clip.frames)
-        else:
-            merged.append(clip)
-            told = best
-            said.add(found.chosen.row)
-    return merged
+def _merit_wanted(clip: Clip, usual: float, whole_s: float) -> float:
+    length_s = clip.end_s - clip.start_s
+    if length_s < moment_s(whole_s):
+        return _GLIMPSE_MERIT
+    if length_s > _LONG_SHARE * whole_s:
+        return 0
+    # What stands out at either end is mostly a title, a logo or credits.
+    is_inside = clip.start_s > 0 and clip.end_s < whole_s
+    return min(_ODD_MOMENT_MERIT, usual) if clip.stands_out and is_inside else usual

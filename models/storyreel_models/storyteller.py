@@ -1,22 +1,24 @@
 """File in, story out."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
-from storyreel_models.backbone import PictureEmbedder
+from storyreel_models.backbone import PictureEmbedder, whole
 from storyreel_models.bundle import Bundle
 from storyreel_models.checking import Checker
 from storyreel_models.errors import InvalidOptionError, MediaLimitError
 from storyreel_models.events import EventClassifier
-from storyreel_models.matching import Matcher
 from storyreel_models.media.reading import IN_PROCESS, MediaReader
 from storyreel_models.narration import ClipSelector
-from storyreel_models.retrieval.retriever import Retriever
+from storyreel_models.retrieval.retriever import Evidence, Retriever, chosen_together
 from storyreel_models.story import (
+    CHOSEN,
     MAX_PHOTOS,
+    WATCHED,
     Kind,
     MediaFile,
     Options,
@@ -27,9 +29,9 @@ from storyreel_models.story import (
     ignore_progress,
     part_of,
 )
-from storyreel_models.storyboard import Storyboard
-from storyreel_models.timeline import Timeline
+from storyreel_models.storyboard import Storyboard, covering
 from storyreel_models.voting import Ballot
+from storyreel_models.watching import watch
 from storyreel_models.writers.catalogue import load_writers
 from storyreel_models.writers.moment import Moment, Writer
 
@@ -41,23 +43,25 @@ def model_version(bundle: Bundle) -> str:
 class Storyteller:
     """Safe to call from several threads."""
 
-    def __init__(self, bundle: Bundle, backbone: PictureEmbedder, writers: Collection[WriterName]) -> None:
-        matcher, checker, ballot = Matcher.load(bundle.folder), Checker.load(bundle), Ballot(bundle)
-        self._backbone = backbone
-        self._events = EventClassifier(bundle, ballot)
-        self._retriever = Retriever(bundle, matcher, checker)
-        self._storyboard = Storyboard(ballot, ClipSelector.load(bundle.folder, matcher), self._retriever)
-        self._writers = load_writers(bundle, checker, writers)
+    def __init__(self, bundle: Bundle, writers: Collection[WriterName]) -> None:
+        checker = Checker.load(bundle)
+        with ThreadPoolExecutor(1) as pool:  # Compiling a model keeps only one core busy.
+            loading = pool.submit(load_writers, bundle, checker, writers)
+            self._backbone, self._ballot = PictureEmbedder(), Ballot(bundle)
+            self._events = EventClassifier(bundle, self._ballot)
+            self._retriever = Retriever(bundle, checker)
+            self._storyboard = Storyboard(ClipSelector.load(bundle.folder, bundle.matcher), self._retriever)
+            self._writers = loading.result()
         self.model_version = model_version(bundle)
         self.event_types = bundle.corpus.event_types
-        self.backbone_name = backbone.name
+        self.backbone_name = PictureEmbedder.name
 
     @classmethod
     def load(
         cls, weights_dir: Path | None = None, writers: Collection[WriterName] = tuple(WriterName)
     ) -> "Storyteller":
         """Downloads and converts whatever this machine does not have yet."""
-        return cls(Bundle.load(weights_dir), PictureEmbedder(), writers)
+        return cls(Bundle.load(weights_dir), writers)
 
     def tell_video(
         self,
@@ -67,26 +71,27 @@ class Storyteller:
         reader: MediaReader = IN_PROCESS,
     ) -> Story:
         writer = self._writer(Kind.VIDEO, options.writer)
-        video = reader.video(file, part_of(progress, 0, 0.25))
-        pictures = [frame.picture for frame in video.frames]
-        vectors = self._backbone([picture.pixels for picture in pictures], part_of(progress, 0.25, 0.55))
-        timeline = Timeline(np.array([frame.time_s for frame in video.frames]), vectors, video.duration_s)
-        event = self._events.classify(vectors)
-        clips, moments = self._storyboard.plan(timeline, pictures, event.event_type, options.sentences)
-        lines = writer.write(moments, part_of(progress, 0.55, 1))
+        watched = watch(file, reader, self._backbone, part_of(progress, 0, WATCHED))
+        video, timeline = watched.video, watched.timeline
+        progress(WATCHED)
+        votes = self._ballot.votes(timeline.vectors)
+        event = self._events.classify(votes)
+        cards = self._ballot.are_title_cards(votes)
+        planned = self._storyboard.plan(watched, cards, event, options.sentences)
+        lines = writer.write([panel.moment for panel in planned], part_of(progress, CHOSEN, 1))
+        panels = covering(planned, list(lines))
         sentences = tuple(
-            Sentence(
-                line.text, line.evidence, moment.picture.jpeg, round(clip.start_s, 3), round(clip.end_s, 3)
-            )
-            for line, moment, clip in zip(lines, moments, clips, strict=True)
+            Sentence(line.text, line.evidence, panel.jpeg, round(panel.start_s, 3), round(panel.end_s, 3))
+            for line, panel in zip(lines.values(), panels, strict=True)
         )
+        longest = max(panels, key=lambda panel: panel.end_s - panel.start_s)
         return Story(
-            event.title,
+            event.title or _as_title(longest.moment.evidence),
             event.event_type,
             event.score,
             event.activity,
             sentences,
-            vectors,
+            timeline.vectors,
             frame_times_s=tuple(timeline.times_s.tolist()),
             duration_s=video.duration_s,
             captured_at=video.captured_at,
@@ -103,20 +108,22 @@ class Storyteller:
         writer = self._writer(Kind.PHOTOS, options.writer)
         if not 1 <= len(files) <= MAX_PHOTOS:
             raise MediaLimitError(f"A story is told from 1 to {MAX_PHOTOS} photos, not {len(files)}.")
-        photos = reader.photos(files, part_of(progress, 0, 0.2))
-        vectors = self._backbone([photo.picture.pixels for photo in photos], part_of(progress, 0.2, 0.3))
-        event = self._events.classify(vectors)
+        photos = reader.photos(files, part_of(progress, 0, WATCHED / 2))
+        pixels = [photo.picture.pixels for photo in photos]
+        features = self._backbone.features(pixels, part_of(progress, WATCHED / 2, WATCHED))
+        vectors = whole(features)
+        event = self._events.classify(self._ballot.votes(vectors))
         clips = np.split(vectors, len(vectors))
-        evidence = self._retriever.retrieve(clips, vectors, event.event_type)
-        moments = [Moment(photo.picture, clips[n], evidence[n]) for n, photo in enumerate(photos)]
-        lines = writer.write(moments, part_of(progress, 0.3, 1))
+        evidence = chosen_together(self._retriever.rank(clips, vectors, event))
+        moments = [Moment(*each) for each in zip(features, evidence, strict=True)]
+        lines = writer.write(moments, part_of(progress, CHOSEN, 1))
         sentences = tuple(
             Sentence(line.text, line.evidence, photos[n].picture.jpeg, photo_index=n)
-            for n, line in enumerate(lines)
+            for n, line in lines.items()
         )
         captured_at = next((photo.captured_at for photo in photos if photo.captured_at), None)
         return Story(
-            event.title,
+            event.title or _as_title(max(evidence, key=lambda each: each.best_merit)),
             event.event_type,
             event.score,
             event.activity,
@@ -130,3 +137,7 @@ class Storyteller:
             names = ", ".join(other for of_kind, other in self._writers if of_kind is kind)
             raise InvalidOptionError(f"There is no writer '{name}' for {kind}. Choose from: {names}.")
         return self._writers[kind, name]
+
+
+def _as_title(evidence: Evidence) -> str:
+    return evidence.candidates[0].scene.seen.removesuffix(".")

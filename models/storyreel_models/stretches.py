@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,21 +18,48 @@ RELATED = 0.75
 CUES = 5
 """The first is how central a frame is in its stretch."""
 _STANDS_OUT = 0.78
+_ODD_SHARE = 0.4
 _NEAR_FRAMES = 3
 _COSINE_SPREAD = 0.1
 
 
-def standouts(vectors: Vectors, most: int) -> list[range]:
-    """The shots that are least like those around them and like anything else in the video."""
-    starts = _changes(vectors)
-    shots, likeness = _ranges(starts, len(vectors)), []
-    for shot, cosines in zip(shots, unit(np.add.reduceat(vectors, starts)) @ vectors.T, strict=True):
-        # The frame beside a lone one may be the other half of the same moment.
-        own = int(len(shot) == 1)
-        before, after = cosines[: max(shot.start - own, 0)], cosines[shot.stop + own :]
-        sides = (before, after), (before[-_NEAR_FRAMES:], after[:_NEAR_FRAMES])
-        likeness.append(np.mean([np.concatenate(each).max(initial=0) for each in sides]))
-    return [shots[n] for n in np.argsort(likeness, kind="stable")[:most] if likeness[n] < _STANDS_OUT]
+def moment_s(duration_s: float) -> float:
+    """What is on show for less is a glimpse."""
+    return min(5.5, duration_s / 10)
+
+
+def standouts(timeline: Timeline, count: int) -> list[range]:
+    """For a story of `count` sentences, the moments that are least like the rest of the video."""
+    times_s, edges_s, least_s = timeline.times_s, timeline.edges_s, moment_s(timeline.duration_s)
+    odd: list[tuple[float, range]] = []
+    for shot in _ranges(_changes(timeline.vectors), len(times_s)):
+        if (likeness := _likeness(timeline, shot)) >= _STANDS_OUT:
+            continue
+        # One moment may be filmed in several shots.
+        if (
+            odd
+            and odd[-1][1].stop == shot.start
+            and times_s[shot[-1]] - times_s[odd[-1][1].start] <= 1.2 * least_s
+        ):
+            earlier, run = odd.pop()
+            likeness, shot = min(earlier, likeness), range(run.start, shot.stop)
+        odd.append((likeness, shot))
+    ranked = [shot for _, shot in sorted(odd, key=itemgetter(0))]
+    return [shot for shot in ranked if edges_s[shot.stop] - edges_s[shot.start] >= least_s][
+        : round(_ODD_SHARE * count)
+    ]
+
+
+def _likeness(timeline: Timeline, shot: range) -> float:
+    """To the frames around it and to the video at large, but for those that may be of the same moment."""
+    times_s, reach_s = timeline.times_s, moment_s(timeline.duration_s)
+    cosines = timeline.vectors @ unit(timeline.vectors[shot].sum(axis=0))
+    before, after = (
+        cosines[times_s < times_s[shot.start] - reach_s],
+        cosines[times_s > times_s[shot[-1]] + reach_s],
+    )
+    sides = (before, after), (before[-_NEAR_FRAMES:], after[:_NEAR_FRAMES])
+    return float(np.mean([np.concatenate(each).max(initial=0) for each in sides]))
 
 
 def cut(vectors: Vectors, count: int, kept: list[range], *, exactly: bool) -> list[range]:
@@ -41,6 +69,8 @@ def cut(vectors: Vectors, count: int, kept: list[range], *, exactly: bool) -> li
     """
     starts = np.arange(len(vectors)) if exactly else _changes(vectors)
     ends = [end for shot in kept for end in (shot.start, shot.stop)]
+    if not exactly:
+        starts = np.setdiff1d(starts, [row for moment in kept for row in moment[1:]])
     while len(starts) > count:
         costs = _joining_costs(vectors, starts)
         starts = np.delete(starts, 1 + np.lexsort((costs, np.isin(starts[1:], ends)))[0])

@@ -31,3 +31,5 @@ class Clip:
     end_s: float
     frames: tuple[int, ...]
     """The rows of the timeline that the clip is told from, in order."""
+    stands_out: bool = False
+    """Whether it holds a brief moment unlike the rest of the video."""

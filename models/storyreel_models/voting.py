@@ -1,6 +1,7 @@
 """Each picture shares one vote among the corpus's scenes, by how well they fit it."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,37 +20,44 @@ _CARD_SHARE = 0.04
 """Catches 85% of the labelled title cards, and 1% of other pictures."""
 
 
+@dataclass(frozen=True, slots=True)
+class Votes:
+    pictures: Vectors
+    shares: Vectors
+    """(pictures, the ballot's scenes)"""
+    best_fit: float
+    """The mean cosine of a picture to its nearest scene."""
+
+
 class Ballot:
     def __init__(self, bundle: Bundle) -> None:
         self.event_types = bundle.corpus.event_types
         rows_by_event: dict[str, list[int]] = defaultdict(list)
         for row, scene in enumerate(bundle.corpus.scenes):
             rows_by_event[scene.event_type].append(row)
-        rows = [
+        rows = sorted(
             row for own in rows_by_event.values() for row in own[:: -(-len(own) // _MOST_SCENES_AN_EVENT)]
-        ]
+        )
         self.scenes = [bundle.corpus.scenes[row] for row in rows]
-        self._vectors = bundle.scene_vectors[rows]
+        are_all = len(rows) == len(bundle.scene_vectors)
+        self._vectors = bundle.scene_vectors if are_all else bundle.scene_vectors[rows]
         members = np.array([scene.event_type for scene in self.scenes])[:, None] == np.array(self.event_types)
         self._weights = (members / members.sum(axis=0).clip(min=1) ** _SIZE_HANDICAP).astype(np.float32)
         self._cards = np.array([scene.activity == TITLE_CARD for scene in self.scenes])
 
-    def votes(self, pictures: Vectors) -> Vectors:
-        """(pictures, `scenes`)"""
-        return np.asarray(softmax(_SHARPNESS * pictures @ self._vectors.T, axis=1), np.float32)
+    def votes(self, pictures: Vectors) -> Votes:
+        fits = pictures @ self._vectors.T
+        shares = np.asarray(softmax(_SHARPNESS * fits, axis=1), np.float32)
+        return Votes(pictures, shares, float(fits.max(axis=1).mean()))
 
-    def best_fit(self, pictures: Vectors) -> float:
-        """The mean cosine of a picture to its nearest scene."""
-        return float((pictures @ self._vectors.T).max(axis=1).mean())
-
-    def are_title_cards(self, votes: Vectors) -> NDArray[np.bool_]:
+    def are_title_cards(self, votes: Votes) -> NDArray[np.bool_]:
         """Which pictures show nothing to tell: a title, a logo, the floor."""
-        cards: NDArray[np.bool_] = votes @ self._cards >= _CARD_SHARE
+        cards: NDArray[np.bool_] = votes.shares @ self._cards >= _CARD_SHARE
         return cards
 
-    def event_shares(self, votes: Vectors) -> Vectors:
+    def event_shares(self, votes: Votes) -> Vectors:
         """(pictures, `event_types`)"""
-        weighed = votes @ self._weights
+        weighed = votes.shares @ self._weights
         shares: Vectors = weighed / weighed.sum(axis=1, keepdims=True)
         return shares
 

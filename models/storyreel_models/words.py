@@ -9,6 +9,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _GRAMMAR = frozenset(
     _WORD.findall("a an the of in on at to with and be for from by as it its their there up s")
 )
+_FILLERS = frozenset(_WORD.findall("person people someone we our us one some out sit stand lie"))
 REPEATED_RUN = 4
 
 
@@ -28,10 +29,10 @@ def runs(text: str) -> set[tuple[str, ...]]:
     return {tuple(spoken[start : start + REPEATED_RUN]) for start in range(len(spoken) - REPEATED_RUN + 1)}
 
 
-def overlap(first: str, second: str) -> float:
-    """From 0 for no meaningful word in common, to 1 for the same ones."""
-    ours, theirs = lemmas(first), lemmas(second)
-    return len(ours & theirs) / max(len(ours | theirs), 1)
+def share_said(text: str, other: str) -> float:
+    """The share of its meaningful words that `other` has too: 1 if it adds nothing to that."""
+    ours = lemmas(text) - _FILLERS
+    return len(ours & lemmas(other)) / max(len(ours), 1)
 
 
 def is_name(word: str) -> bool:

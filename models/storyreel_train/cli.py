@@ -6,6 +6,7 @@ import typer
 from typer.core import TyperGroup
 
 from storyreel_models.errors import StoryreelError
+from storyreel_models.runtime.cores import keep_to_the_cpu_quota
 from storyreel_train.commands.evaluate import evaluate
 from storyreel_train.commands.fit import fit
 from storyreel_train.commands.index import index
@@ -36,6 +37,7 @@ app = typer.Typer(
 @app.callback()
 def main() -> None:
     """Storyreel's offline trainer: index sentences, fit the networks, and measure them."""
+    keep_to_the_cpu_quota()
 
 
 app.command()(index)

@@ -10,16 +10,16 @@ import numpy as np
 from storyreel_models.backbone import DIMENSIONS, PictureEmbedder, SentenceEmbedder
 from storyreel_models.media.photos import read_photo
 from storyreel_models.media.picture import Picture
-from storyreel_models.media.sampling import sample_frames
-from storyreel_models.media.video import Video
-from storyreel_models.runtime.engines import Engine, load_engine
-from storyreel_models.runtime.hub import BACKBONE, WRITER, HubModel
-from storyreel_models.runtime.towers import WRITER_PICTURES
-from storyreel_models.story import MediaFile
+from storyreel_models.media.reading import IN_PROCESS
+from storyreel_models.runtime.device import best_device, fastest_dtype
+from storyreel_models.runtime.engines import Engine, TorchEngine
+from storyreel_models.runtime.hub import BACKBONE, WRITER
+from storyreel_models.story import MediaFile, ignore_progress
 from storyreel_models.timeline import Timeline
 from storyreel_models.vectors import Vectors
-from storyreel_models.writers.drafting import writer_pixels
+from storyreel_models.watching import watch
 from storyreel_train.cache import Arrays, Cache
+from storyreel_train.truth.connector import WriterTower, writer_pixels
 
 
 def file_sha256(path: Path) -> str:
@@ -59,19 +59,22 @@ class Features:
         )
 
     def pictures(self, pictures: Sequence[Picture]) -> Vectors:
+        """As `PictureEmbedder.features`."""
+
         def compute(batch: Sequence[Picture]) -> list[Arrays]:
-            return _as_arrays(self._embed_pictures([picture.pixels for picture in batch]))
+            return _as_arrays(self._embed_pictures.features([picture.pixels for picture in batch]))
 
-        return _stacked(self._cache.map("Embedding pictures", pictures, partial(_key, BACKBONE), compute, 64))
+        key = partial(_key, f"{BACKBONE.name} features")
+        return _stacked(self._cache.map("Embedding pictures", pictures, key, compute, 64))
 
-    def writer_tokens(self, pictures: Sequence[Picture]) -> list[Vectors]:
-        """Each picture as the writer's language model reads it."""
+    def writer_tokens(self, pictures: Sequence[Picture]) -> Vectors:
+        """Each picture as the writer's own vision tower gives it."""
 
         def compute(batch: Sequence[Picture]) -> list[Arrays]:
             return _as_arrays(self._see([writer_pixels(picture) for picture in batch]))
 
-        found = self._cache.map("Showing the writer", pictures, partial(_key, WRITER), compute, 16)
-        return [arrays["vector"].astype(np.float32) for arrays in found]
+        key = partial(_key, f"{WRITER.name} picture")
+        return _stacked(self._cache.map("Showing the writer", pictures, key, compute, 16))
 
     def videos(self, paths: Sequence[Path]) -> list[Timeline]:
         """Each video's frames as the service samples them."""
@@ -88,12 +91,13 @@ class Features:
         ]
 
     def _embed_video(self, path: Path) -> Arrays:
-        with Video(MediaFile(path, path.name)) as video:
-            frames = sample_frames(video)
+        timeline = watch(
+            MediaFile(path, path.name), IN_PROCESS, self._embed_pictures, ignore_progress
+        ).timeline
         return {
-            "times_s": np.array([frame.time_s for frame in frames]),
-            "vectors": self._embed_pictures([frame.picture.pixels for frame in frames]).astype(np.float16),
-            "duration_s": np.array([video.duration_s]),
+            "times_s": timeline.times_s,
+            "vectors": timeline.vectors.astype(np.float16),
+            "duration_s": np.array([timeline.duration_s]),
         }
 
     @cached_property
@@ -106,11 +110,11 @@ class Features:
 
     @cached_property
     def _see(self) -> Engine:
-        return load_engine(WRITER_PICTURES)
+        return TorchEngine(WriterTower(), best_device(), fastest_dtype())
 
 
-def _key(model: HubModel, picture: Picture) -> str:
-    return f"{model.name} picture {hashlib.sha256(picture.jpeg).hexdigest()}"
+def _key(kind: str, picture: Picture) -> str:
+    return f"{kind} {hashlib.sha256(picture.jpeg).hexdigest()}"
 
 
 def _as_arrays(vectors: Vectors) -> list[Arrays]:
@@ -118,4 +122,5 @@ def _as_arrays(vectors: Vectors) -> list[Arrays]:
 
 
 def _stacked(found: Sequence[Arrays]) -> Vectors:
-    return np.array([arrays["vector"] for arrays in found], dtype=np.float32).reshape(-1, DIMENSIONS)
+    vectors = [arrays["vector"] for arrays in found]
+    return np.array(vectors, dtype=np.float32) if found else np.empty((0, DIMENSIONS), np.float32)

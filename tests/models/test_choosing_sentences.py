@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from storyreel_models.retrieval.assignment import NEAREST, assign
-from storyreel_models.retrieval.choice import Option, choose
+from storyreel_models.retrieval.choice import Option, choose, choose_or_drop
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 
@@ -56,3 +56,14 @@ def test_no_sentence_is_chosen_twice_while_another_is_about_as_good(seed, places
         for _ in range(places)
     ]
     assert len({offered[pick].text for offered, pick in zip(options, choose(options), strict=True)}) == places
+
+
+def test_a_place_that_could_only_say_the_same_again_is_dropped():
+    said = ["A cook prepares food.", "Someone prepares food.", "Onions fry in a pan."]
+    assert choose_or_drop([[Option(text, 1.0)] for text in said], [0.7] * 3) == {0: 0, 2: 0}
+
+
+def test_a_doubtful_place_is_dropped_unless_it_needs_little_or_is_the_last():
+    options = [[Option("A dog runs.", 0.6)], [Option("A cake burns.", 0.5)]]
+    assert list(choose_or_drop(options, [0.7, 0.4])) == [1]
+    assert list(choose_or_drop(options, [0.7, 0.7])) == [0]

@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from transformers import AutoModel, AutoTokenizer
 
-from storyreel_models.backbone import SentenceTokenizer
+from storyreel_models.backbone import PictureEmbedder, SentenceEmbedder, SentenceTokenizer
 from storyreel_models.media.photos import read_photo
-from storyreel_models.runtime.engines import OpenVinoEngine, TorchEngine, converted, load_engine
+from storyreel_models.runtime.engines import OpenVinoEngine, TorchEngine, converted_tower, load_engine
+from storyreel_models.runtime.hub import BACKBONE
 from storyreel_models.runtime.int8 import NARROW_WEIGHT_LEVELS, WEIGHT_LEVELS, Int8Linear, quantise
-from storyreel_models.runtime.towers import BACKBONE_PICTURES, BACKBONE_SENTENCES, WRITER_PICTURES
+from storyreel_models.runtime.towers import PICTURES, SENTENCES, normalised
 from storyreel_models.story import MediaFile
 from storyreel_models.vectors import unit
-from storyreel_models.writers.drafting import writer_pixels
 from storyreel_train.calibration import calibrate
 
 
@@ -18,31 +19,41 @@ from storyreel_train.calibration import calibrate
 def inputs(photos):
     pictures = [read_photo(MediaFile(path, name)).picture for name, path in photos.items()]
     return {
-        BACKBONE_PICTURES: [picture.pixels for picture in pictures],
-        BACKBONE_SENTENCES: SentenceTokenizer()(["A cat looks at the camera.", "Fête " * 100]),
-        WRITER_PICTURES: [writer_pixels(pictures[2])],
+        PICTURES: [picture.pixels for picture in pictures],
+        SENTENCES: SentenceTokenizer()(["A cat looks at the camera.", "Fête " * 100]),
     }
 
 
 def mean_cosine_to_float32(engine, spec, inputs):
     exact = TorchEngine(spec.build(), torch.device("cpu"), torch.float32)(inputs)
-    return (unit(engine(inputs)) * unit(exact)).sum(axis=-1).mean()
+    cosines = (unit(engine(inputs)) * unit(exact)).sum(axis=-1).reshape(len(inputs), -1)
+    assert cosines.mean() > 0.97  # Of a picture's regions too.
+    return cosines[:, 0].mean()
 
 
-@pytest.mark.parametrize(
-    "spec", [BACKBONE_PICTURES, BACKBONE_SENTENCES, WRITER_PICTURES], ids=lambda s: s.name
-)
+@pytest.mark.parametrize("spec", [PICTURES, SENTENCES], ids=lambda s: s.name)
 def test_a_tower_agrees_with_float32_on_inputs_it_was_not_calibrated_on(spec, inputs):
     assert mean_cosine_to_float32(load_engine(spec), spec, inputs[spec]) > 0.99
 
 
+def test_the_towers_give_what_their_makers_own_code_does(inputs):
+    texts, pixels = ["A cat, 2 Cafés  and a 🎂!", "Fête " * 100], inputs[PICTURES][:2]
+    model = AutoModel.from_pretrained(BACKBONE.folder())
+    tokenizer = AutoTokenizer.from_pretrained(BACKBONE.repo, revision=BACKBONE.revision)
+    tokens = tokenizer([text.lower() for text in texts], padding="max_length", max_length=64, truncation=True)
+    with torch.no_grad():
+        theirs = model(torch.tensor(tokens["input_ids"]), normalised(torch.tensor(np.stack(pixels)), model))
+    assert (SentenceEmbedder()(texts) * theirs.text_embeds.numpy()).sum(axis=1).min() > 0.98
+    assert (PictureEmbedder()(pixels) * theirs.image_embeds.numpy()).sum(axis=1).min() > 0.98
+
+
 def test_the_narrow_weights_for_older_cpus_agree_too(inputs):
-    engine = OpenVinoEngine(converted(BACKBONE_PICTURES, NARROW_WEIGHT_LEVELS))
-    assert mean_cosine_to_float32(engine, BACKBONE_PICTURES, inputs[BACKBONE_PICTURES]) > 0.98
+    engine = OpenVinoEngine(converted_tower(PICTURES, NARROW_WEIGHT_LEVELS))
+    assert mean_cosine_to_float32(engine, PICTURES, inputs[PICTURES]) > 0.98
 
 
 def test_an_output_does_not_depend_on_its_neighbours_or_on_a_cancelled_call(inputs):
-    engine, pixels = load_engine(BACKBONE_PICTURES), inputs[BACKBONE_PICTURES]
+    engine, pixels = load_engine(PICTURES), inputs[PICTURES]
 
     def cancel(fraction):
         if fraction > 0.5:
@@ -62,15 +73,22 @@ def test_an_int8_layer_rounds_and_clips_each_channel_within_its_own_range():
     assert outputs[:, 0].tolist() == pytest.approx([100 + 7 + 0.5, 255 - 100 + 0.5], abs=1e-3)
 
 
+def test_a_channel_with_no_range_stays_in_floating_point():
+    linear = nn.Linear(2, 1, bias=False)
+    linear.load_state_dict({"weight": torch.tensor([[3.0, 1.0]])})
+    layer = Int8Linear(linear, torch.tensor([[-torch.inf, 0.0], [torch.inf, 255.0]]), WEIGHT_LEVELS)
+    assert float(layer(torch.tensor([[1000.25, 7.4]]))) == pytest.approx(3000.75 + 7, abs=1e-3)
+
+
 def test_calibration_keeps_small_channels_precise_beside_a_huge_one():
     torch.manual_seed(0)
     tower = nn.Sequential()
     tower.add_module("encoder", nn.Sequential())
-    tower.encoder.add_module("layers", nn.Sequential(nn.Linear(16, 16)))
+    tower.encoder.add_module("layers", nn.Sequential(nn.Linear(16, 16), nn.Linear(16, 16)))
     tower.requires_grad_(False).encoder.layers[0].weight[:, 0] /= 1000
     examples = torch.randn(21, 32, 16) * torch.tensor([1000.0] + [1.0] * 15)
     exact = tower(examples[20])
-    ranges = calibrate(tower, list(examples[:20].numpy()))
+    ranges = calibrate(tower, lambda: tower(examples[:20]))
     quantise(tower, ranges, WEIGHT_LEVELS)
     assert isinstance(tower.encoder.layers[0], Int8Linear)
     assert (tower(examples[20]) - exact).norm() / exact.norm() < 0.03

@@ -110,6 +110,22 @@ def test_a_title_card_is_left_out_and_a_short_moment_is_not(storyteller, picture
     assert (story.sentences[1].start_s, story.sentences[1].end_s) == pytest.approx((430, 438), abs=6)
 
 
+def test_a_closer_look_tells_a_moment_from_a_glimpse(storyteller, pictures, tmp_path):
+    def told(seconds):
+        shots = [(pictures["cat"], 355), (pictures["coffee"], seconds), (pictures["cat"], 365 - seconds)]
+        story = storyteller.tell_video(film(tmp_path / "long.mp4", shots), Options(WriterName.RETRIEVE))
+        return story, [time_s for time_s in story.frame_times_s if 355 <= time_s < 355 + seconds]
+
+    moment, seen_s = told(8)
+    assert re.search(SUBJECTS["coffee"], moment.text)
+    assert len(seen_s) > 1
+
+
+def test_a_story_of_no_known_event_is_named_for_what_it_shows(storyteller, photos):
+    story = storyteller.tell_photos(files(photos, "motorcycle"), Options(WriterName.RETRIEVE))
+    assert re.search(SUBJECTS["motorcycle"], story.title, re.IGNORECASE)
+
+
 def test_a_video_of_nothing_but_a_title_card_says_so(storyteller, pictures, tmp_path):
     story = storyteller.tell_video(
         film(tmp_path / "card.mp4", [(pictures["card"], 5)]), Options(WriterName.RETRIEVE)

@@ -64,7 +64,7 @@ def test_a_guessed_detail_fails_the_check(bundle, seen, embed, photo, true, fals
 
 def test_pictures_of_no_event_are_other(bundle, ballot, seen):
     event = EventClassifier(bundle, ballot).classify(
-        np.stack([seen["cat"], seen["astronaut"], seen["coffee"]])
+        ballot.votes(np.stack([seen["cat"], seen["astronaut"], seen["coffee"]]))
     )
     assert (event.event_type, event.activity) == ("other", None)
     assert event.score > 0.5
@@ -83,7 +83,7 @@ def test_one_telling_moment_outweighs_many_neutral_ones(
 ):
     # A sentence stands in for an unmistakable picture: no photo of these events ships with scikit-image.
     pictures = np.concatenate([embed([moment]), *[[seen["cat"], seen["astronaut"]]] * 5])
-    event = EventClassifier(bundle, ballot).classify(pictures)
+    event = EventClassifier(bundle, ballot).classify(ballot.votes(pictures))
     assert (event.event_type, event.activity) == (event_type, activity)
 
 

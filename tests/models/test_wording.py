@@ -13,7 +13,7 @@ from storyreel_models.writers.voice import is_faithful, led_by, placed, places
 
 def moments(*shots):
     """Each is a time, and the number of the place that it shows."""
-    return [Moment(None, np.eye(9, dtype=np.float32)[[place]], None, time_s) for time_s, place in shots]
+    return [Moment(np.eye(9, dtype=np.float32)[[place]], None, time_s) for time_s, place in shots]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_retelling_keeps_ages_and_denials(seen, told, faithful):
     ],
 )
 def test_a_word_in_common_is_not_the_same_subject(facts):
-    assert flowing(facts, moments((0, 0), (5, 0)))[1] == led_by("In the end,", facts[1])
+    assert flowing(facts, moments((0, 0), (5, 0)))[1] == led_by("Then", facts[1])
 
 
 def test_only_a_story_of_two_or_more_has_a_beginning_and_an_end():
@@ -89,6 +89,11 @@ def test_a_name_keeps_its_capital(sentence):
     assert led_by("Then", sentence) == f"Then {sentence}"
 
 
+def test_a_sentence_that_sets_the_scene_opens_the_story_by_itself():
+    facts = ["In a kitchen, a cook chops an onion.", "Soup boils.", "People eat."]
+    assert flowing(facts, moments((0, 0), (5, 1), (9, 2)))[0] == facts[0]
+
+
 def test_facts_become_a_story():
     facts = [
         "A cook stands in a kitchen.",
@@ -99,7 +104,7 @@ def test_facts_become_a_story():
         "People raise their glasses.",
     ]
     assert flowing(facts, moments((0, 0), (5, 0), (9, 1), (60, 2), (200, 3), (210, 3))) == [
-        "As the story opens, a cook stands in a kitchen.",
+        "At first, a cook stands in a kitchen.",
         "The cook chops an onion.",
         "Then onions fry in a pan.",
         "A cook holds a plate.",

@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from storyreel_models.retrieval.objects import KINDS
 from storyreel_train.cache import Cache
 from storyreel_train.cli import app
 from storyreel_train.photos.detector import Detector
 from storyreel_train.photos.judge import difference
+from storyreel_train.photos.objects import KINDS
 from storyreel_train.photos.served_lessons import TruthFilter
 
 ALBUMS = {

@@ -28,7 +28,7 @@ def moments_of(bundle, rows):
     for vector in bundle.scene_vectors[rows]:
         nearest = (bundle.scene_vectors @ vector).argsort()[::-1][:NEIGHBOURS].tolist()
         matches = tuple(Match(bundle.corpus.scenes[row], row, 1.0) for row in nearest)
-        moments.append(Moment(None, vector[None], Evidence(matches[0], matches, None)))
+        moments.append(Moment(vector[None], Evidence(matches[0], matches, None)))
     return moments
 
 
@@ -47,7 +47,7 @@ def test_the_story_says_what_each_photo_shows(storyteller, photos, bundle):
 
 @pytest.mark.parametrize("rows", [[7], [7, 900], [7] * 50], ids=["one", "two", "fifty alike"])
 def test_any_number_of_photos_gets_proper_sentences_and_no_repeats(bundle, rows):
-    lines = Seq2SeqWriter(bundle).write(moments_of(bundle, rows), ignore_progress)
+    lines = Seq2SeqWriter(bundle).write(moments_of(bundle, rows), ignore_progress).values()
 
     texts = [line.text for line in lines]
     assert len(set(texts)) == len(rows)
@@ -60,7 +60,7 @@ def test_a_corpus_of_one_scene_in_unknown_words_will_do(bundle):
     corpus = Corpus((SceneStory("", "pets", None, (scene,)),), {"pets": "Pets"})
     tiny = replace(bundle, corpus=corpus, scene_vectors=bundle.scene_vectors[:1])
 
-    lines = Seq2SeqWriter(tiny).write(moments_of(tiny, [0, 0, 0]), ignore_progress)
+    lines = Seq2SeqWriter(tiny).write(moments_of(tiny, [0, 0, 0]), ignore_progress).values()
 
     assert [line.evidence for line in lines] == [(scene.told,)] * 3
     assert all(SENTENCE.fullmatch(line.text) for line in lines)

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from storyreel_models.retrieval.objects import KINDS, objects_named
 from storyreel_models.retrieval.similar_stories import Criterion, ObjectCounts, Pairing, SimilarStories
 from storyreel_models.vectors import unit
 from storyreel_train.photos.albums import Shown
 from storyreel_train.photos.bilinear import Bilinear
+from storyreel_train.photos.objects import KINDS, objects_named
 from storyreel_train.photos.pool import Pool
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)

@@ -15,7 +15,7 @@ STAGES = {
     "received": ("storyreel.store.ledger:StoryLedger", "add"),
     "stored": ("storyreel.jobs.worker:Worker", "_begin"),
     "decoding": ("storyreel.decoders:IsolatedReader", "_result"),
-    "embedding": ("storyreel_models.backbone:PictureEmbedder", "__call__"),
+    "embedding": ("storyreel_models.backbone:PictureEmbedder", "features"),
     "saving": ("storyreel.store.told", "insert_in_order"),
     "deleting": ("storyreel.store.places:LocalFolder", "remove"),
 }

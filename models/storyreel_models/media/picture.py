@@ -1,4 +1,4 @@
-"""One picture, in the two forms that the models take."""
+"""One picture, as the backbone takes it and as people see it."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class Picture:
     pixels: NDArray[np.uint8] = field(repr=False)
     """(224, 224, 3) RGB: the whole picture, squashed as the backbone's own processor does it."""
     jpeg: bytes = field(repr=False)
-    """The picture in its true shape, without tags: the thumbnail, and what the writer sees."""
+    """The picture in its true shape, without tags: the thumbnail."""
 
     @classmethod
     def from_image(cls, image: Image.Image) -> Picture:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 
 from storyreel_models.media.photos import Photo, read_photo
-from storyreel_models.media.sampling import sample_frames
+from storyreel_models.media.sampling import sample_frames, sample_near
 from storyreel_models.media.video import Frame, Video
 from storyreel_models.story import MediaFile, Progress, ignore_progress, part_of
 
@@ -32,6 +33,10 @@ class MediaReader:
     def video(self, file: MediaFile, progress: Progress = ignore_progress) -> SampledVideo:
         return self.each(_sample_video, [file], progress)[0]
 
+    def frames_near(self, file: MediaFile, times_s: Sequence[float]) -> list[Frame]:
+        """At those of these ascending times that are cheap to reach, and where something can be seen."""
+        return self.each(partial(_frames_near, times_s), [file], ignore_progress)[0]
+
     def photos(self, files: Sequence[MediaFile], progress: Progress = ignore_progress) -> list[Photo]:
         return self.each(_read_photo, files, progress)
 
@@ -52,6 +57,11 @@ def _sample_video(file: MediaFile, progress: Progress) -> SampledVideo:
     with Video(file) as video:
         frames = sample_frames(video, progress)
         return SampledVideo(frames, video.duration_s, video.captured_at, video.warnings)
+
+
+def _frames_near(times_s: Sequence[float], file: MediaFile, progress: Progress) -> list[Frame]:
+    with Video(file) as video:
+        return sample_near(video, times_s)
 
 
 def _read_photo(file: MediaFile, progress: Progress) -> Photo:

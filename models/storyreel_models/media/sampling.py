@@ -20,6 +20,7 @@ MAX_GAP_STEPS = 2.5
 """No frame that shows something new is dropped if that leaves a gap of more even steps than this."""
 BLURRED_BELOW = 0.5
 """As a share of the sharpness of the frames on both sides."""
+MAX_RUN_UP_S = 3.0
 SIZE_HINT_WEIGHT = 0.4
 """A keyframe twice or half the size of both probes around it is as promising as a cut between them."""
 
@@ -69,13 +70,22 @@ def sample_frames(video: Video, progress: Progress = ignore_progress) -> list[Fr
     return [each.frame for each in kept]
 
 
+def sample_near(video: Video, times_s: Sequence[float]) -> list[Frame]:
+    """Leaves out the times that are far from a keyframe, and the frames that are blank."""
+    cheap_s = [time_s for time_s in times_s if time_s - _keyframe_at(video, time_s).time_s <= MAX_RUN_UP_S]
+    return [frame for frame in video.frames_at(cheap_s) if not Appearance.of(frame.picture).is_blank]
+
+
 def _even_times(video: Video, count: int) -> list[float]:
-    """One time in each of `count` equal stretches: its most central keyframe, or else its middle."""
+    """A time in each of `count` equal stretches: its most central keyframe, or else its middle."""
     step_s = video.duration_s / count
     times_s = []
     for number in range(count):
         middle_s = (number + 0.5) * step_s
         inside = _keyframes_between(video, number * step_s - 0.001, (number + 1) * step_s - 0.001)
+        # The next stretch's keyframe is near enough, and spares decoding the frames up to this middle.
+        if not inside and _keyframes_between(video, middle_s, middle_s + step_s):
+            continue
         times_s.append(min(((abs(k.time_s - middle_s), k.time_s) for k in inside), default=(0, middle_s))[1])
     return times_s
 

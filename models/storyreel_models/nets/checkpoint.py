@@ -30,6 +30,10 @@ def save_network(bundle_folder: Path, name: str, config: BaseModel, network: nn.
     config_path.write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
+def has_network(bundle_folder: Path, name: str) -> bool:
+    return any(path.exists() for path in _paths(bundle_folder, name))
+
+
 def load_network(
     bundle_folder: Path, name: str, layout: type[Config], build: Callable[[Config], Network]
 ) -> Network:

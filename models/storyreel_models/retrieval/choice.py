@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from storyreel_models.retrieval.assignment import assign
 from storyreel_models.retrieval.index import Rows
 from storyreel_models.vectors import Vectors
-from storyreel_models.words import overlap, runs, words
+from storyreel_models.words import runs, share_said, words
 
 # In units of merit, where being true is worth 1.
 _BARRED = 10.0
 _SHARED_RUN = 0.15
-_SAME_WORDS = 0.45
+_SAME_WORDS = 0.55
 _SAME_START = 0.05
 _PASSES = 2
 
@@ -29,19 +30,44 @@ def choose(options: Sequence[Sequence[Option]], repeat_cost: float = _BARRED) ->
     picks = _assigned(options)
     for _ in range(_PASSES):
         for place, offered in enumerate(options):
-            said = [(options[n][pick].text, abs(n - place)) for n, pick in enumerate(picks) if n != place]
+            said = _said_elsewhere(options, picks, place)
             best = -np.inf
             for pick in sorted(range(len(offered)), key=lambda pick: -offered[pick].merit):
                 if offered[pick].merit <= best:
                     break
-                worth = offered[pick].merit - max(
-                    (_echo(offered[pick].text, *each, repeat_cost) for each in said), default=0
-                )
+                worth = _worth(offered[pick], said, repeat_cost)
                 if worth > best:
                     best, picks[place] = worth, pick
     return picks
 
 
+def choose_or_drop(options: Sequence[Sequence[Option]], needed: Sequence[float]) -> dict[int, int]:
+    """As `choose`, by place, without the places that could only guess or say the same thing again."""
+    places = list(range(len(options)))
+    while True:
+        left = [options[place] for place in places]
+        picks = choose(left)
+        spares = [
+            _worth(left[n][pick], _said_elsewhere(left, picks, n), _BARRED) - needed[places[n]]
+            for n, pick in enumerate(picks)
+        ]
+        if len(places) == 1 or min(spares) >= 0:
+            return dict(zip(places, picks, strict=True))
+        del places[int(np.argmin(spares))]
+
+
+def _said_elsewhere(
+    options: Sequence[Sequence[Option]], picks: Sequence[int], place: int
+) -> list[tuple[str, int]]:
+    """Each with its distance."""
+    return [(options[n][pick].text, abs(n - place)) for n, pick in enumerate(picks) if n != place]
+
+
+def _worth(option: Option, said: Sequence[tuple[str, int]], repeat_cost: float) -> float:
+    return option.merit - max((_echo(option.text, *each, repeat_cost) for each in said), default=0)
+
+
+@lru_cache(maxsize=16_384)
 def _echo(text: str, other: str, distance: int, repeat_cost: float) -> float:
     ours, theirs = words(text), words(other)
     if ours == theirs:
@@ -49,7 +75,7 @@ def _echo(text: str, other: str, distance: int, repeat_cost: float) -> float:
     same_start = distance == 1 and ours[:2] == theirs[:2]
     echo = (
         _SHARED_RUN * len(runs(text) & runs(other))
-        + _SAME_WORDS * overlap(text, other) ** 2
+        + _SAME_WORDS * share_said(text, other) ** 2
         + _SAME_START * same_start
     )
     return min(echo, _SAME_WORDS)

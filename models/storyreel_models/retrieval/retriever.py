@@ -1,16 +1,15 @@
 """Finds the corpus's scenes for a story's pictures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from storyreel_models.bundle import Bundle
 from storyreel_models.checking import NEIGHBOURS, Checker, Claims, Sight
-from storyreel_models.matching import Matcher
+from storyreel_models.events import Event
 from storyreel_models.retrieval.choice import Option, choose
 from storyreel_models.retrieval.corpus import NO_EVENT, Scene
-from storyreel_models.retrieval.index import Rows
 from storyreel_models.vectors import Vectors
 
 CHECKED_FRAMES = 3
@@ -31,7 +30,6 @@ class Match:
 @dataclass(frozen=True, slots=True)
 class Evidence:
     chosen: Match
-    """Chosen with the rest of the story, so as not to repeat it."""
     candidates: tuple[Match, ...]
     """The picture's nearest scenes, those most likely to be true first."""
     sight: Sight
@@ -41,41 +39,46 @@ class Evidence:
         return self.candidates[0].merit
 
     @property
-    def rows(self) -> Rows:
-        return np.array([match.row for match in self.candidates])
+    def options(self) -> list[Option]:
+        return [Option(match.scene.seen, match.merit) for match in self.candidates]
 
 
 class Retriever:
-    def __init__(self, bundle: Bundle, matcher: Matcher, checker: Checker) -> None:
-        self._bundle, self._matcher, self._checker = bundle, matcher, checker
+    def __init__(self, bundle: Bundle, checker: Checker) -> None:
+        self._bundle, self._checker = bundle, checker
         self._index = bundle.scene_index()
 
-    def retrieve(self, clips: Sequence[Vectors], story: Vectors, event_type: str) -> list[Evidence]:
+    def rank(self, clips: Sequence[Vectors], story: Vectors, event: Event) -> list[Evidence]:
         """For a story's clips in order, each as its frames' vectors. A photo is a clip of one frame.
 
-        `story` holds all the frames, also those that are in no clip.
+        `story` holds all the frames, also those that are in no clip. Each clip's best scene is chosen.
         """
-        cosines, neighbours = self._index.search(self._matcher.clips(clips), NEIGHBOURS)
+        cosines, neighbours = self._index.search(self._bundle.matcher.clips(clips), NEIGHBOURS)
         sights = [
-            Sight(clip[checked_frames(clip)], story, rows)
+            Sight(clip[checked_frames(clip)], story, rows, event.activity)
             for clip, rows in zip(clips, neighbours, strict=True)
         ]
-        ranked = [self._ranked(*pair, event_type) for pair in zip(sights, cosines, strict=True)]
-        picks = choose([[Option(match.scene.seen, match.merit) for match in matches] for matches in ranked])
-        return [Evidence(ranked[n][pick], ranked[n], sights[n]) for n, pick in enumerate(picks)]
+        ranked = [self._ranked(*pair, event) for pair in zip(sights, cosines, strict=True)]
+        return [Evidence(matches[0], matches, sight) for matches, sight in zip(ranked, sights, strict=True)]
 
-    def _ranked(self, sight: Sight, cosines: Vectors, event_type: str) -> tuple[Match, ...]:
+    def _ranked(self, sight: Sight, cosines: Vectors, event: Event) -> tuple[Match, ...]:
         rows = sight.neighbours
         scenes = [self._bundle.corpus.scenes[row] for row in rows]
         claims = Claims([scene.seen for scene in scenes], self._bundle.scene_vectors[rows])
-        merits = self._checker.check(sight, claims).merit
+        merits = self._checker.merits(sight, claims)
         merits -= _ANOTHER_EVENT * np.array(
-            [scene.event_type not in (event_type, NO_EVENT) for scene in scenes]
+            [scene.event_type not in (event.event_type, NO_EVENT) for scene in scenes]
         )
         merits -= _LAST_NEIGHBOUR * (cosines[0] - cosines) / max(np.ptp(cosines), 1e-6)
         return tuple(
             Match(scenes[n], int(rows[n]), float(merits[n])) for n in np.argsort(-merits, kind="stable")
         )
+
+
+def chosen_together(story: Sequence[Evidence]) -> list[Evidence]:
+    """With the scenes chosen that make the best story, where none echoes another."""
+    picks = choose([each.options for each in story])
+    return [replace(each, chosen=each.candidates[pick]) for each, pick in zip(story, picks, strict=True)]
 
 
 def checked_frames(clip: Vectors) -> list[int]:

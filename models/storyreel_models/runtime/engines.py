@@ -1,31 +1,21 @@
 """Runs a tower: as static int8 on OpenVINO, or in half precision on torch where there is a GPU."""
 
-import hashlib
-import logging
-import sys
-import warnings
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 import torch
-from filelock import FileLock
-from huggingface_hub import cached_assets_path
 from numpy.typing import NDArray
-from safetensors.torch import load_file
 from torch import nn
 
-from storyreel_models.runtime.int8 import quantise, weight_levels_of_this_cpu
+from storyreel_models.runtime.conversion import compiled, converted, ov
+from storyreel_models.runtime.hub import BACKBONE
+from storyreel_models.runtime.int8 import weight_levels_of_this_cpu
 from storyreel_models.runtime.towers import TowerSpec
 from storyreel_models.story import Progress, ignore_progress
 from storyreel_models.vectors import Vectors
-
-# Importing OpenVINO reports to its makers unless its telemetry package cannot be imported.
-sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-import openvino as ov  # noqa: E402
-
-logger = logging.getLogger(__name__)
 
 _GPU_BATCH = 32
 
@@ -35,10 +25,12 @@ class Engine(Protocol):
         """The tower's output for each of one or more inputs, stacked."""
 
 
+@cache
 def load_engine(spec: TowerSpec) -> Engine:
+    """One for the whole process: the writer and search share the sentences' tower."""
     if torch.cuda.is_available():
         return TorchEngine(spec.build(), torch.device("cuda"), torch.float16)
-    return OpenVinoEngine(converted(spec, weight_levels_of_this_cpu()))
+    return OpenVinoEngine(converted_tower(spec, weight_levels_of_this_cpu()))
 
 
 class TorchEngine:
@@ -59,7 +51,7 @@ class OpenVinoEngine:
     """Gives each core whole inputs of its own, so no core waits and no output depends on its neighbours."""
 
     def __init__(self, path: Path) -> None:
-        self._model = ov.Core().compile_model(path, "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"})
+        self._model = compiled(path, "THROUGHPUT")
 
     def __call__(self, inputs: Sequence[NDArray[Any]], progress: Progress = ignore_progress) -> Vectors:
         # Requests of its own, so that a few photos take turns with a video's many frames. They have no
@@ -78,27 +70,9 @@ class OpenVinoEngine:
         return np.stack(outputs)
 
 
-def converted(spec: TowerSpec, weight_levels: int) -> Path:
-    """The tower as an int8 OpenVINO model, converted on first use and kept in the Hugging Face home."""
-    recipe = f"{spec.source.name} {weight_levels} {ov.get_version()}".encode() + spec.ranges_path.read_bytes()
-    folder = cached_assets_path("storyreel", spec.name, hashlib.sha256(recipe).hexdigest()[:16])
-    path = folder / "model.xml"
-    if not path.exists():
-        with FileLock(folder / "lock"):
-            if not path.exists():
-                _convert(spec, weight_levels, path)
-    return path
+def converted_tower(spec: TowerSpec, weight_levels: int) -> Path:
+    def trace(module: nn.Module) -> ov.Model:
+        example = torch.zeros(1, *spec.input_shape, dtype=spec.input_dtype)
+        return ov.convert_model(module, example_input=example, input=list(example.shape))
 
-
-def _convert(spec: TowerSpec, weight_levels: int, path: Path) -> None:
-    module = spec.build()
-    logger.warning("Converting %s for this CPU. This is done once.", spec.name)
-    quantise(module, load_file(spec.ranges_path), weight_levels)
-    example = torch.zeros(1, *spec.input_shape, dtype=spec.input_dtype)
-    with warnings.catch_warnings(action="ignore"):  # Tracing warns of shapes that are fixed on purpose.
-        model = ov.convert_model(module, example_input=example, input=list(example.shape))
-    # The .xml appears last, so a conversion that is killed is never taken for a whole one.
-    partial = path.with_stem("partial")
-    ov.save_model(model, partial, compress_to_fp16=False)
-    partial.with_suffix(".bin").replace(path.with_suffix(".bin"))
-    partial.replace(path)
+    return converted(spec.name, BACKBONE.name, spec.build, trace, weight_levels)

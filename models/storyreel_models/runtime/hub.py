@@ -6,17 +6,18 @@ from typing import Any
 
 import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from safetensors import safe_open
 
 from storyreel_models.errors import ModelDownloadError
 
-_TRANSFORMER_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_MODEL_FILES = ("config.json", "model.safetensors")
 
 
 @dataclass(frozen=True, slots=True)
 class HubModel:
     repo: str
     revision: str
-    files: tuple[str, ...] = _TRANSFORMER_FILES
+    files: tuple[str, ...] = (*_MODEL_FILES, "tokenizer.json")
 
     @property
     def name(self) -> str:
@@ -26,6 +27,12 @@ class HubModel:
         """Where the files are. The network is touched only for those that are not there yet."""
         paths = [self._file(name) for name in self.files]
         return paths[0].parent
+
+    def tensor(self, name: str) -> torch.Tensor:
+        """Mapped from the file, so that only the rows that are used take memory."""
+        with safe_open(self.folder() / "model.safetensors", "pt") as file:
+            tensor: torch.Tensor = file.get_tensor(name)
+        return tensor
 
     def _file(self, name: str) -> Path:
         cached = try_to_load_from_cache(self.repo, name, revision=self.revision)
@@ -51,5 +58,9 @@ def load_pretrained(class_name: str, source: HubModel, dtype: torch.dtype) -> An
     return model.eval().requires_grad_(False)
 
 
-BACKBONE = HubModel("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2")
+BACKBONE = HubModel(
+    "google/siglip2-base-patch16-224",
+    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    (*_MODEL_FILES, "tokenizer.model"),
+)
 WRITER = HubModel("HuggingFaceTB/SmolVLM2-256M-Video-Instruct", "9cda5c165b28c68a52e9bb542d2b89f0f6963709")

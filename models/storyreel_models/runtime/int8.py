@@ -22,23 +22,31 @@ class Int8Linear(nn.Module):
 
     `ranges` is (2, inputs): the lowest and the highest value kept. A channel's step and offset are folded
     into the weights and the bias, so the few huge channels of a transformer cost the others no precision.
+    Channels whose range is infinite stay in floating point.
     """
 
     def __init__(self, linear: nn.Linear, ranges: Tensor, weight_levels: int) -> None:
         super().__init__()
-        low, high = ranges.float()
+        rounded = ranges.isfinite().all(dim=0)
+        self.floating = (~rounded).nonzero()[:, 0]
+        self.floating_weight = linear.weight.detach()[:, self.floating]
+        low, high = ranges.float().where(rounded, torch.tensor([[0.0], [1.0]]))
         step = (high - low) / INPUT_LEVELS
-        weight = linear.weight.detach() * step
+        weight = linear.weight.detach() * step * rounded
         self.gain, self.offset = 1 / step, -low / step
         self.weight_step = weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / weight_levels
         self.weight = (weight / self.weight_step).round().to(torch.int8)
         # From the rounded weights, so that their error scales with the input and not with its offset.
-        self.bias = linear.bias.detach() - (self.weight * self.weight_step) @ self.offset
+        bias = 0 if linear.bias is None else linear.bias.detach()
+        self.bias = bias - (self.weight * self.weight_step) @ self.offset
 
     def forward(self, inputs: Tensor) -> Tensor:
         scaled = inputs * self.gain + self.offset
         levels = torch.fake_quantize_per_tensor_affine(scaled, 1.0, 0, 0, INPUT_LEVELS)
-        return nn.functional.linear(levels, self.weight.float() * self.weight_step, self.bias)
+        outputs = nn.functional.linear(levels, self.weight.float() * self.weight_step, self.bias)
+        if not len(self.floating):
+            return outputs
+        return outputs + nn.functional.linear(inputs.index_select(-1, self.floating), self.floating_weight)
 
 
 def quantise(module: nn.Module, ranges: Mapping[str, Tensor], weight_levels: int) -> None:

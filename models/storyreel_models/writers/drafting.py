@@ -2,34 +2,27 @@
 
 import re
 from collections.abc import Sequence
-from io import BytesIO
+from pathlib import Path
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
-from PIL import Image
 
-from storyreel_models.bundle import Bundle
+from storyreel_models.bundle import Bundle, shipped_folder
 from storyreel_models.errors import BundleError
-from storyreel_models.media.picture import Picture
-from storyreel_models.nets.adapters import NAME, Adapters, AdaptersConfig
-from storyreel_models.nets.checkpoint import load_network
+from storyreel_models.nets import adapters, connector
+from storyreel_models.nets.checkpoint import has_network, load_network
 from storyreel_models.retrieval.retriever import Evidence
+from storyreel_models.runtime.decoder import load_reader
 from storyreel_models.runtime.hub import WRITER
-from storyreel_models.runtime.towers import WRITER_SIDE_PX
 from storyreel_models.story import Progress
-from storyreel_models.vectors import Vectors
 from storyreel_models.words import is_name, lemmas, stutters
 from storyreel_models.writers import prompts
 from storyreel_models.writers.language_model import Attempt, Draft, LanguageModel
+from storyreel_models.writers.moment import Moment
 
-_ATTEMPTS = (
-    Attempt(prompts.MAIN_FACT),
-    Attempt(prompts.OTHER_FACT),
-    Attempt(prompts.MAIN_FACT, sampled=True),
-    Attempt(prompts.MAIN_FACT, sampled=True),
-)
-_WHOLE_SENTENCE = re.compile(r"[A-Z][a-z'-]*,?(?: [A-Za-z'-]+,?){3,}\.")
+_FACTS = Attempt(prompts.MAIN_FACT), Attempt(prompts.PLAIN_FACT), Attempt(prompts.OTHER_FACT)
+_SETTING_THE_SCENE = (*_FACTS, Attempt(prompts.OPENING))
+_GOING_ON = (*_FACTS, Attempt(prompts.PLAIN_FACT, sampled=True))
+_WHOLE_SENTENCE = re.compile(r"[A-Z][a-z'-]*,?(?: [A-Za-z'-]+,?){2,}\.")
 _GUESSES = lemmas(
     "man woman boy girl lady guy he she him his her mother father mom dad son daughter brother sister parent "
     "grandmother grandfather husband wife family friend owner grandma grandpa aunt uncle male female "
@@ -37,22 +30,25 @@ _GUESSES = lemmas(
 )
 
 
-def load_language_model(bundle: Bundle) -> LanguageModel:
-    adapters = load_network(bundle.folder, NAME, AdaptersConfig, Adapters)
-    if adapters.config.base_model != WRITER.name:
+def load_adapters(bundle: Bundle) -> adapters.Adapters:
+    loaded = load_network(_writer_folder(bundle), adapters.NAME, adapters.AdaptersConfig, adapters.Adapters)
+    if loaded.config.base_model != WRITER.name:
         raise BundleError(
-            f"The writer's adapters in {bundle.folder} are for {adapters.config.base_model}, "
+            f"The writer's adapters in {bundle.folder} are for {loaded.config.base_model}, "
             f"not {WRITER.name}. Train them again with `storyreel-train fit-writer`."
         )
-    model = LanguageModel()
-    with torch.no_grad():
-        model.add_to_weights(adapters.changes())
-    return model
+    return loaded
 
 
-def writer_pixels(picture: Picture) -> NDArray[np.uint8]:
-    with Image.open(BytesIO(picture.jpeg)) as image:
-        return np.array(image.resize((WRITER_SIDE_PX, WRITER_SIDE_PX), Image.Resampling.LANCZOS))
+def load_connector(bundle: Bundle) -> connector.Connector:
+    return load_network(
+        _writer_folder(bundle), connector.NAME, connector.ConnectorConfig, connector.Connector
+    )
+
+
+def _writer_folder(bundle: Bundle) -> Path:
+    """A bundle from version 0.1 has no connector, and its adapters cannot work with one."""
+    return bundle.folder if has_network(bundle.folder, connector.NAME) else shipped_folder()
 
 
 def hints(evidence: Evidence) -> tuple[str, ...]:
@@ -60,17 +56,23 @@ def hints(evidence: Evidence) -> tuple[str, ...]:
     return tuple(seen)[: prompts.HINTS]
 
 
-def describe(
-    model: LanguageModel, pictures: Vectors, evidence: Sequence[Sequence[str]], progress: Progress
-) -> list[list[Draft]]:
-    """Different drafts for each picture, which is given as the writer's tokens. There may be none."""
-    asked = [prompts.describing(*pair) for pair in zip(pictures, evidence, strict=True)]
-    return [
-        list({draft.text: draft for draft in drafts if can_be_seen(draft.text, hinted)}.values())
-        for drafts, hinted in zip(
-            model.draft(asked, [_ATTEMPTS] * len(asked), progress), evidence, strict=True
-        )
-    ]
+class Drafter:
+    def __init__(self, bundle: Bundle) -> None:
+        self._connector = load_connector(bundle)
+        self.model = LanguageModel(load_reader(load_adapters(bundle)))
+
+    def describe(self, moments: Sequence[Moment], progress: Progress) -> list[list[Draft]]:
+        """Different drafts for each moment. There may be none."""
+        evidence = [hints(moment.evidence) for moment in moments]
+        asked = [
+            prompts.describing(self._connector(torch.from_numpy(moment.features)), hinted)
+            for moment, hinted in zip(moments, evidence, strict=True)
+        ]
+        attempts = [_SETTING_THE_SCENE if moment.sets_the_scene else _GOING_ON for moment in moments]
+        return [
+            list({draft.text: draft for draft in drafts if can_be_seen(draft.text, hinted)}.values())
+            for drafts, hinted in zip(self.model.draft(asked, attempts, progress), evidence, strict=True)
+        ]
 
 
 def can_be_seen(text: str, evidence: Sequence[str]) -> bool:

@@ -1,18 +1,18 @@
 """The writers that look: each sentence is drafted from its picture and its evidence, then checked."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from storyreel_models.backbone import SentenceEmbedder
 from storyreel_models.bundle import Bundle
 from storyreel_models.checking import Checker, Claims
-from storyreel_models.retrieval.choice import Option, choose
+from storyreel_models.retrieval.choice import Option, choose, choose_or_drop
 from storyreel_models.retrieval.corpus import Place
-from storyreel_models.runtime.engines import load_engine
-from storyreel_models.runtime.towers import WRITER_PICTURES
 from storyreel_models.story import Progress, part_of
+from storyreel_models.vectors import Vectors
 from storyreel_models.writers import prompts
-from storyreel_models.writers.drafting import describe, hints, load_language_model, writer_pixels
+from storyreel_models.writers.drafting import Drafter, hints
 from storyreel_models.writers.flow import flowing
 from storyreel_models.writers.language_model import Attempt, Draft
 from storyreel_models.writers.moment import Line, Moment
@@ -27,59 +27,62 @@ from storyreel_models.writers.voice import (
     places,
 )
 
-_WRITTEN = 0.05
-"""Between a draft and a scene that are about as safe, the draft is the livelier."""
+_LIVELINESS = {
+    prompts.OPENING: 0.08,
+    prompts.MAIN_FACT: 0.05,
+    prompts.PLAIN_FACT: 0.0,
+    prompts.OTHER_FACT: -0.1,
+}
+"""The merit that a draft gains, beside a scene that is as safe."""
 
 # What a retelling gains in merit.
 _FIRST_PERSON = 0.1
 _FLUENCY = 0.05
 _AS_ONLOOKERS = -0.15
+_LIMP = -0.12
 _LAST_RESORT = -1.5
-
-Chooser = Callable[[Sequence[Sequence[Option]]], list[int]]
-_choose_for_photos: Chooser = partial(choose, repeat_cost=REPEAT_COST)
 
 
 class Observer:
-    """Finds each moment's fact, in the present tense: a draft that passes the check, or a plainer scene."""
+    """Finds what can be said of each moment, in the present tense: checked drafts, and plainer scenes."""
 
     def __init__(self, bundle: Bundle, checker: Checker) -> None:
-        self.model = load_language_model(bundle)
-        self._see = load_engine(WRITER_PICTURES)
+        self.drafter = Drafter(bundle)
         self._embed = SentenceEmbedder()
         self._checker = checker
 
-    def observe(self, moments: Sequence[Moment], chosen: Chooser, progress: Progress) -> list[Line]:
-        pictures = self._see([writer_pixels(moment.picture) for moment in moments], part_of(progress, 0, 0.5))
-        evidence = [hints(moment.evidence) for moment in moments]
-        drafts = describe(self.model, pictures, evidence, part_of(progress, 0.5, 1))
-        options = [
-            self._checked(moment, written)
-            + [Option(match.scene.seen, match.merit) for match in moment.evidence.candidates]
+    def facts(self, moments: Sequence[Moment], progress: Progress) -> list[list[Option]]:
+        drafts = self.drafter.describe(moments, progress)
+        texts = list(dict.fromkeys(draft.text for written in drafts for draft in written))
+        vectors = dict(zip(texts, self._embed(texts), strict=True)) if texts else {}
+        return [
+            self._checked(moment, written, vectors) + moment.evidence.options
             for moment, written in zip(moments, drafts, strict=True)
         ]
-        return [
-            Line(offered[pick].text, hinted)
-            for offered, pick, hinted in zip(options, chosen(options), evidence, strict=True)
-        ]
 
-    def _checked(self, moment: Moment, drafts: Sequence[Draft]) -> list[Option]:
+    def _checked(
+        self, moment: Moment, drafts: Sequence[Draft], vectors: Mapping[str, Vectors]
+    ) -> list[Option]:
         if not drafts:
             return []
         texts = [draft.text for draft in drafts]
-        claims = Claims(texts, self._embed(texts), [draft.log_chances for draft in drafts])
-        merits = self._checker.check(moment.evidence.sight, claims).merit
-        return [Option(*pair) for pair in zip(texts, (merits + _WRITTEN).tolist(), strict=True)]
+        claims = Claims(
+            texts, np.stack([vectors[text] for text in texts]), [draft.log_chances for draft in drafts]
+        )
+        merits = self._checker.merits(moment.evidence.sight, claims)
+        merits += [_LIVELINESS[draft.cue] for draft in drafts]
+        return [Option(*pair) for pair in zip(texts, merits.tolist(), strict=True)]
 
 
 class EvidenceVideoWriter:
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
 
-    def write(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
-        facts = self._observer.observe(moments, choose, progress)
-        texts = flowing([fact.text for fact in facts], moments)
-        return [Line(text, fact.evidence) for text, fact in zip(texts, facts, strict=True)]
+    def write(self, moments: Sequence[Moment], progress: Progress) -> dict[int, Line]:
+        options = self._observer.facts(moments, progress)
+        picks = choose_or_drop(options, [moment.needed_merit for moment in moments])
+        texts = flowing([options[n][pick].text for n, pick in picks.items()], [moments[n] for n in picks])
+        return {n: Line(text, hints(moments[n].evidence)) for n, text in zip(picks, texts, strict=True)}
 
 
 class EvidencePhotoWriter:
@@ -88,18 +91,20 @@ class EvidencePhotoWriter:
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
 
-    def write(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
-        facts = self._observer.observe(moments, _choose_for_photos, part_of(progress, 0, 0.8))
+    def write(self, moments: Sequence[Moment], progress: Progress) -> dict[int, Line]:
+        facts = _chosen(self._observer.facts(moments, part_of(progress, 0, 0.6)))
         wanted = places(len(moments))
-        asked = [prompts.retelling(fact.text) for fact in facts]
-        drafts = self._observer.model.draft(
-            asked, [_attempts(place) for place in wanted], part_of(progress, 0.8, 1)
+        asked = [prompts.retelling(fact) for fact in facts]
+        drafts = self._observer.drafter.model.draft(
+            asked, [_attempts(place) for place in wanted], part_of(progress, 0.6, 1)
         )
         options = [_retellings(*each) for each in zip(moments, facts, drafts, wanted, strict=True)]
-        texts = [
-            offered[pick].text for offered, pick in zip(options, _choose_for_photos(options), strict=True)
-        ]
-        return [Line(text, fact.evidence) for text, fact in zip(owning_repeats(texts), facts, strict=True)]
+        texts = owning_repeats(_chosen(options))
+        return {n: Line(text, hints(moments[n].evidence)) for n, text in enumerate(texts)}
+
+
+def _chosen(options: Sequence[Sequence[Option]]) -> list[str]:
+    return [offered[pick].text for offered, pick in zip(options, choose(options, REPEAT_COST), strict=True)]
 
 
 def _attempts(place: Place) -> list[Attempt]:
@@ -107,7 +112,7 @@ def _attempts(place: Place) -> list[Attempt]:
     return [Attempt(cue, sampled) for cue in cues for sampled in (False, True, True)]
 
 
-def _retellings(moment: Moment, fact: Line, drafts: Sequence[Draft], place: Place) -> list[Option]:
+def _retellings(moment: Moment, fact: str, drafts: Sequence[Draft], place: Place) -> list[Option]:
     """The faithful drafts, the fact's own `told` if it is a scene, and as a last resort any other scene's."""
     told = [
         (
@@ -116,12 +121,12 @@ def _retellings(moment: Moment, fact: Line, drafts: Sequence[Draft], place: Plac
             _FLUENCY * sum(draft.log_chances),
         )
         for draft in drafts
-        if is_faithful(draft.text, fact.text)
+        if is_faithful(draft.text, fact)
     ] + [
         (
             match.scene.told,
             match.scene.place,
-            0 if match.scene.seen == fact.text else _LAST_RESORT + match.merit / 2,
+            0 if match.scene.seen == fact else _LAST_RESORT + match.merit / 2,
         )
         for match in moment.evidence.candidates
     ]
@@ -135,4 +140,8 @@ def _retellings(moment: Moment, fact: Line, drafts: Sequence[Draft], place: Plac
 
 
 def _voice_merit(told: str) -> float:
-    return _FIRST_PERSON * is_first_person(told) + _AS_ONLOOKERS * is_onlooking(told)
+    return (
+        _FIRST_PERSON * is_first_person(told)
+        + _AS_ONLOOKERS * is_onlooking(told)
+        + _LIMP * told.startswith("We had ")
+    )

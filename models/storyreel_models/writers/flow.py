@@ -11,7 +11,9 @@ from storyreel_models.writers.voice import led_by
 _SAME_PLACE = 0.8
 """Frames whose cosine is above this show the same scene, and so the same people."""
 _LATER_S = 30.0
-_OPENING = "As the story opens,"
+_FRAMED_FROM = 3
+"""Fewer sentences need no opening or ending."""
+_OPENING = "At first,"
 _ENDING = "In the end,"
 _SOON = ("Then", "Next,", "Moments later,", "After that,")
 _LATER = ("Later,", "After a while,", "Later on,", "Some time later,")
@@ -28,16 +30,15 @@ _PLACED_ALREADY = re.compile(r"[^,]{1,30},")
 
 def flowing(facts: Sequence[str], moments: Sequence[Moment]) -> list[str]:
     """Adds no claim but the order in time, which the video itself gives."""
-    if len(facts) == 1:
-        return list(facts)
     soon, later = cycle(_SOON), cycle(_LATER)
-    texts = [led_by(_OPENING, facts[0])]
-    linked = True
+    is_brief = len(facts) < _FRAMED_FROM
+    texts = [facts[0] if is_brief or _PLACED_ALREADY.match(facts[0]) else led_by(_OPENING, facts[0])]
+    linked = not is_brief
     for n in range(1, len(facts)):
-        same_place = moments[n].vectors[0] @ moments[n - 1].vectors[0] >= _SAME_PLACE
+        same_place = moments[n].vector @ moments[n - 1].vector >= _SAME_PLACE
         text = _referring_back(facts[n], facts[n - 1]) if same_place else facts[n]
         sounds_alike = words(text)[:2] == words(texts[-1])[:2]
-        if n == len(facts) - 1:
+        if n == len(facts) - 1 and not is_brief:
             text = led_by(_ENDING, text)
         elif linked := sounds_alike or not (linked or _PLACED_ALREADY.match(text)):
             text = led_by(

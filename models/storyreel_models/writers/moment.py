@@ -1,10 +1,11 @@
 """What every writer is given and what it gives back."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from storyreel_models.media.picture import Picture
+from storyreel_models.backbone import whole
 from storyreel_models.retrieval.retriever import Evidence
 from storyreel_models.story import Progress
 from storyreel_models.vectors import Vectors
@@ -14,12 +15,19 @@ from storyreel_models.vectors import Vectors
 class Moment:
     """A clip or a photo."""
 
-    picture: Picture
-    vectors: Vectors
-    """The backbone's, for the frames that a sentence is checked against. The first is `picture`'s."""
+    features: Vectors
+    """The backbone's, for the picture that is shown with the sentence."""
     evidence: Evidence
     time_s: float = 0.0
-    """When `picture` is shown, in a video."""
+    """When the picture is shown, in a video."""
+    sets_the_scene: bool = False
+    """Whether a video begins here, or moves to a place that it has not shown before."""
+    needed_merit: float = -math.inf
+    """A clip is left untold rather than given a sentence of less."""
+
+    @property
+    def vector(self) -> Vectors:
+        return whole(self.features)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,5 +37,5 @@ class Line:
 
 
 class Writer(Protocol):
-    def write(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
-        """One line a moment, in order."""
+    def write(self, moments: Sequence[Moment], progress: Progress) -> dict[int, Line]:
+        """By the moment's number, in order. Every photo gets a line, and at least one clip does."""

@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 
-from storyreel_models.retrieval.choice import Option, choose
+from storyreel_models.retrieval.choice import Option, choose, choose_or_drop
 from storyreel_models.story import Progress
 from storyreel_models.writers.moment import Line, Moment
 from storyreel_models.writers.voice import REPEAT_COST, fit_to_place, owning_repeats, placed, places
 
 
 class RetrieveVideoWriter:
-    def write(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
-        scenes = [moment.evidence.chosen.scene for moment in moments]
-        return [Line(scene.seen, (scene.seen,)) for scene in scenes]
+    def write(self, moments: Sequence[Moment], progress: Progress) -> dict[int, Line]:
+        options = [moment.evidence.options for moment in moments]
+        picks = choose_or_drop(options, [moment.needed_merit for moment in moments])
+        return {n: Line(options[n][pick].text, (options[n][pick].text,)) for n, pick in picks.items()}
 
 
 class RetrievePhotoWriter:
     """Chooses the scenes again, for how their `told` voices read together and in their places."""
 
-    def write(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
+    def write(self, moments: Sequence[Moment], progress: Progress) -> dict[int, Line]:
         offered = list(
             zip((moment.evidence.candidates for moment in moments), places(len(moments)), strict=True)
         )
@@ -33,4 +34,4 @@ class RetrievePhotoWriter:
         )
         scenes = [(matches[pick].scene, place) for (matches, place), pick in zip(offered, picks, strict=True)]
         texts = owning_repeats([placed(scene.told, scene.place, place) for scene, place in scenes])
-        return [Line(text, (scene.seen,)) for text, (scene, _) in zip(texts, scenes, strict=True)]
+        return {n: Line(texts[n], (scene.seen,)) for n, (scene, _) in enumerate(scenes)}

@@ -15,6 +15,7 @@ from storyreel_models.retrieval.story_evidence import STITCHED, StoryEvidence
 from storyreel_models.story import Progress
 from storyreel_models.words import runs
 from storyreel_models.writers.moment import Line, Moment
+from storyreel_models.writers.voice import places
 
 NETWORK = "two-channel"
 
@@ -26,12 +27,12 @@ class Seq2SeqWriter:
         self._model = load_network(bundle.folder, NETWORK, TwoChannelConfig, TwoChannel)
         self._evidence, self._scenes = StoryEvidence(bundle), bundle.corpus.scenes
 
-    def write(self, moments: Sequence[Moment], progress: Progress) -> list[Line]:
-        photos = np.stack([moment.vectors[0] for moment in moments])
+    def write(self, moments: Sequence[Moment], progress: Progress) -> dict[int, Line]:
+        photos = np.stack([moment.vector for moment in moments])
         stories = self._evidence.gather(photos, self._nearest([moment.evidence for moment in moments]))
-        lines = []
+        lines = {}
         for photo, text in enumerate(write_story(self._model, photos, stories, guides=stories[:STITCHED])):
-            lines.append(Line(text, tuple(dict.fromkeys(story[photo] for story in stories))))
+            lines[photo] = Line(text, tuple(dict.fromkeys(story[photo] for story in stories)))
             progress(len(lines) / len(moments))
         return lines
 
@@ -40,17 +41,17 @@ class Seq2SeqWriter:
         nearest = [
             list(dict.fromkeys(match.row for match in (each.chosen, *each.candidates))) for each in found
         ]
-        ends = {0: Place.OPEN, len(found) - 1: Place.CLOSE} if len(found) > 1 else {}
+        wanted = places(len(found))
         taken: Phrases = set()
         for rank in range(STITCHED):
             for photo, rows in enumerate(nearest):
-                free = (row for row in rows[rank:] if self._can_say(row, ends.get(photo), taken))
+                free = (row for row in rows[rank:] if self._can_say(row, wanted[photo], taken))
                 if (row := next(free, None)) is not None:
                     rows.insert(rank, rows.pop(rows.index(row)))
                     taken |= runs(self._scenes[row].told)
         return nearest
 
-    def _can_say(self, row: int, place: Place | None, taken: Phrases) -> bool:
+    def _can_say(self, row: int, place: Place, taken: Phrases) -> bool:
         scene = self._scenes[row]
         is_known = UNKNOWN not in self._model.words.encode(scene.told)
         return is_known and scene.place in (Place.MIDDLE, place) and taken.isdisjoint(runs(scene.told))

@@ -1,9 +1,12 @@
-"""The commands that fit to `labels/`, and the one that calibrates the int8 towers."""
+"""The commands that fit to `labels/`, and the one that calibrates the int8 models."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from storyreel_train.datasets.splits import Split
 
 if TYPE_CHECKING:
     from storyreel_train.features import Features
@@ -17,6 +20,7 @@ Target = Annotated[
 ]
 Seed = Annotated[int, typer.Option(min=0)]
 _PICTURES = Path("labels/pictures.jsonl")
+_IMITATED_PICTURES = 1500
 
 
 def fit_writer(
@@ -26,24 +30,39 @@ def fit_writer(
     epochs: Annotated[int, typer.Option(min=1)] = 2,
     seed: Seed = 0,
 ) -> None:
-    """Train the evidence writer's adapters on pictures with sentences written for them."""
-    from storyreel_models.bundle import Bundle
-    from storyreel_models.nets.adapters import NAME
-    from storyreel_models.nets.checkpoint import save_network
-    from storyreel_train.truth.labels import LabelledPicture, read_labels, read_pictures
-    from storyreel_train.truth.writer import fit_adapters
+    """Train the evidence writer's connector and adapters on pictures with sentences written for them."""
+    import torch
 
-    corpus = Bundle.load(bundle).corpus
+    from storyreel_models.backbone import whole
+    from storyreel_models.bundle import Bundle
+    from storyreel_models.nets import adapters, connector
+    from storyreel_models.nets.checkpoint import save_network
+    from storyreel_train.truth import writer
+    from storyreel_train.truth.connector import imitating
+    from storyreel_train.truth.labels import LabelledPicture, read_labels, read_pictures
+
+    loaded, features = Bundle.load(bundle), _features()
     written = [label for label in read_labels(labels, LabelledPicture) if label.written]
-    tokens = _features().writer_tokens(read_pictures(data, written))
-    state = _state_path(NAME, labels, corpus.stories, tokens[0].tobytes(), epochs, seed)
-    adapters, curves = fit_adapters(written, tokens, corpus, epochs, seed, state)
-    save_network(bundle, NAME, adapters.config, adapters)
+    pictures = read_pictures(data, written)
+    seen = features.pictures(pictures)
+    shown = [n for n, label in enumerate(written) if label.split is Split.TRAIN][:_IMITATED_PICTURES]
+    tokens = features.writer_tokens([pictures[n] for n in shown])
+    connected = imitating(torch.from_numpy(seen[shown]), torch.from_numpy(tokens))
+    samples = [
+        writer.Sample(label.split, label.written, scenes, torch.from_numpy(each))
+        for label, scenes, each in zip(written, writer.best_scenes(loaded, whole(seen)), seen, strict=True)
+        if label.written
+    ]
+    state = _state_path(adapters.NAME, labels, loaded.corpus.stories, seen[0].tobytes(), epochs, seed)
+    adapted, curves = writer.fit_writer(samples, connected, loaded.corpus, epochs, seed, state)
+    save_network(bundle, connector.NAME, connected.config, connected)
+    save_network(bundle, adapters.NAME, adapted.config, adapted)
     typer.echo(f"Validation loss: {-curves.scores[0]:.3f} before, {-max(curves.scores[1:]):.3f} after.")
 
 
 def fit_checker(data: Data, bundle: Target, labels: Labels = _PICTURES, seed: Seed = 0) -> None:
     """Fit the truth check to sentences that were judged against pictures."""
+    from storyreel_models.backbone import whole
     from storyreel_models.bundle import Bundle
     from storyreel_models.nets.checkpoint import save_network
     from storyreel_models.nets.truth import NAME
@@ -51,7 +70,7 @@ def fit_checker(data: Data, bundle: Target, labels: Labels = _PICTURES, seed: Se
     from storyreel_train.truth.labels import LabelledPicture, read_labels, read_pictures
 
     loaded, judged, features = Bundle.load(bundle), read_labels(labels, LabelledPicture), _features()
-    pictures = features.pictures(read_pictures(data, judged))
+    pictures = whole(features.pictures(read_pictures(data, judged)))
     files = sorted({label.file for label in judged if label.time_s is not None})
     videos = dict(zip(files, features.videos([data / file for file in files]), strict=True))
     stories = [
@@ -80,21 +99,37 @@ def fit_events(
     ballot, (taught, kept_aside) = Ballot(loaded), read_occasions(data, labels, _features())
     scorer = fit_event_scorer(ballot, taught, seed)
     save_network(bundle, NAME, scorer.config, scorer)
-    typer.echo(report(EventClassifier(loaded, ballot), kept_aside))
+    typer.echo(report(EventClassifier(loaded, ballot), ballot, kept_aside))
 
 
-def calibrate(data: Data, labels: Labels = _PICTURES, seed: Seed = 0) -> None:
-    """Find the towers' int8 ranges again, inside the installed package. Every vector then changes."""
+class Quantised(StrEnum):
+    PICTURES = "pictures"
+    SENTENCES = "sentences"
+    WRITER = "writer"
+
+
+def calibrate(
+    data: Data,
+    only: Annotated[Quantised | None, typer.Option(help="One model, and not all three.")] = None,
+    labels: Labels = _PICTURES,
+    seed: Seed = 0,
+) -> None:
+    """Find the models' int8 ranges again, inside the installed package."""
     import random
 
     from storyreel_models.bundle import Bundle
-    from storyreel_train.calibration import PICTURES, calibrate_towers
+    from storyreel_train import calibration
     from storyreel_train.truth.labels import LabelledPicture, read_labels, read_pictures
 
-    shuffler, shown = random.Random(seed), read_labels(labels, LabelledPicture)
-    scenes = Bundle.load().corpus.scenes
-    pictures = read_pictures(data, shuffler.sample(shown, min(PICTURES, len(shown))))
-    calibrate_towers(pictures, [scene.seen for scene in shuffler.sample(scenes, len(scenes))])
+    shuffler, bundle, shown = random.Random(seed), Bundle.load(), read_labels(labels, LabelledPicture)
+    pictures = read_pictures(data, shuffler.sample(shown, min(calibration.PICTURES, len(shown))))
+    scenes = shuffler.sample(bundle.corpus.scenes, len(bundle.corpus.scenes))
+    if only in (None, Quantised.PICTURES):
+        calibration.calibrate_pictures(pictures)
+    if only in (None, Quantised.SENTENCES):
+        calibration.calibrate_sentences(scenes)
+    if only in (None, Quantised.WRITER):
+        calibration.calibrate_decoder(bundle, _features().pictures(pictures), scenes)
 
 
 def _features() -> "Features":

@@ -14,13 +14,13 @@ from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torchvision.transforms.v2.functional import normalize, pil_to_tensor
 
 from storyreel_models.media.photos import read_photo
-from storyreel_models.retrieval.objects import KINDS
 from storyreel_models.retrieval.similar_stories import Counts
 from storyreel_models.runtime.device import best_device
 from storyreel_models.runtime.hub import HubModel, load_pretrained
 from storyreel_models.story import MediaFile
 from storyreel_train.cache import Arrays, Cache
 from storyreel_train.features import file_sha256
+from storyreel_train.photos.objects import KINDS
 
 DETR = HubModel(
     "facebook/detr-resnet-50",

@@ -9,7 +9,6 @@ import numpy as np
 
 from storyreel_models.bundle import Bundle
 from storyreel_models.retrieval.index import Rows
-from storyreel_models.retrieval.objects import objects_named
 from storyreel_models.retrieval.similar_stories import (
     CANDIDATES,
     Criterion,
@@ -20,6 +19,7 @@ from storyreel_models.retrieval.similar_stories import (
 )
 from storyreel_models.vectors import Vectors
 from storyreel_train.photos.albums import Shown
+from storyreel_train.photos.objects import objects_named
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,6 @@ from typing import TypeVar
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from storyreel_models.retrieval.objects import objects_named
 from storyreel_models.text_files import bad_line, read_lines
 from storyreel_models.vectors import Vectors
 from storyreel_train.datasets.captions import read_flickr8k
@@ -17,6 +16,7 @@ from storyreel_train.datasets.splits import Split, split_of
 from storyreel_train.datasets.vist import PhotoStory
 from storyreel_train.features import Features
 from storyreel_train.photos.albums import STAND_INS, Albums, photos_of
+from storyreel_train.photos.objects import objects_named
 from storyreel_train.stand_ins import StandIns
 
 Record = TypeVar("Record", bound=BaseModel)

@@ -10,8 +10,7 @@ from torch import Tensor, nn
 
 from storyreel_models.backbone import DIMENSIONS
 from storyreel_models.bundle import Bundle
-from storyreel_models.checking import CLUES, NEIGHBOURS, Checker, Claims, Sight
-from storyreel_models.matching import Matcher
+from storyreel_models.checking import CLUES, IS_DRAFT, NEIGHBOURS, Checker, Claims, Sight
 from storyreel_models.nets.truth import TruthConfig, TruthNet
 from storyreel_models.vectors import Vectors
 from storyreel_train.datasets.splits import Split
@@ -53,7 +52,7 @@ def fit_checker(
     )
     net.typical_sentence = torch.from_numpy(bundle.scene_vectors.mean(axis=0))
     checker = Checker(bundle, net)
-    queries = Matcher.load(bundle.folder).stories([[picture[None]] for picture in pictures])
+    queries = bundle.matcher.stories([[picture[None]] for picture in pictures])
     _, neighbours = bundle.scene_index().search(queries, NEIGHBOURS)
     texts = sorted({text for label in labels for text in (*label.judged, *label.drafts)})
     vectors = dict(zip(texts, features.sentences(texts), strict=True))
@@ -79,7 +78,23 @@ def fit_checker(
 
     optimiser = torch.optim.AdamW(net.parameters(), _LEARNING_RATE)
     stage = Stage("Truth check", net, optimiser, losses, lambda: -float(_loss(net, held_out)))
-    return net, train(stage, _SCHEDULE, seed, state_path)
+    curves = train(stage, _SCHEDULE, seed, state_path)
+    _calibrate(net, held_out)
+    return net, curves
+
+
+@torch.no_grad()
+def _calibrate(net: TruthNet, held_out: Judged) -> None:
+    """Shifts the chances of drafts until they are true as often as it says, on pictures kept aside."""
+    drafted = held_out.clues[:, IS_DRAFT] > 0
+    if not drafted.any():
+        return
+    logits = net(held_out.clues[drafted], held_out.sentences[drafted])[:, 0]
+    share = (held_out.grades[drafted] >= Grade.TRUE).float().mean()
+    shifts = torch.linspace(-2, 2, 401)
+    shift = shifts[((logits + shifts[:, None]).sigmoid().mean(dim=1) - share).abs().argmin()]
+    net.direct.weight[0, IS_DRAFT] += shift * net.clue_spread[IS_DRAFT]
+    net.direct.bias[0] += shift * net.clue_mean[IS_DRAFT]
 
 
 def _claims(label: LabelledPicture, vectors: dict[str, Vectors]) -> Iterator[tuple[Claims, list[Grade]]]:

@@ -43,8 +43,10 @@ def read_occasions(data: Path, labels: Path, features: Features) -> tuple[list[O
     return taught, kept_aside
 
 
-def report(classifier: EventClassifier, occasions: Sequence[Occasion]) -> str:
-    said = [(each.event_type, classifier.classify(each.pictures).event_type) for each in occasions]
+def report(classifier: EventClassifier, ballot: Ballot, occasions: Sequence[Occasion]) -> str:
+    said = [
+        (each.event_type, classifier.classify(ballot.votes(each.pictures)).event_type) for each in occasions
+    ]
     tallies = {
         "Right": [label == answer for label, answer in said],
         "Events named rightly": [label == answer for label, answer in said if label != NO_EVENT],

@@ -25,7 +25,9 @@ class Grade(IntEnum):
 class Written(BaseModel):
     main: str
     other: str
-    told: str
+    plain: str | None = None
+    opening: str | None = None
+    told: str | None = None
 
 
 class JudgedDraft(BaseModel):

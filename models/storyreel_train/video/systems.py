@@ -50,7 +50,7 @@ def fit_systems(run: Run, *, stories: bool, ablations: bool) -> Systems:
 
 
 def bundled_systems(run: Run, bundle: Bundle) -> Systems:
-    matcher = Matcher.load(bundle.folder)
+    matcher = bundle.matcher
     matchers = _frozen(run) | {EMB: Matcher(matcher.encoders), RESBRNN: matcher}
     return Systems(run, matchers, {NARRATOR: ClipSelector.load(bundle.folder, matcher)})
 

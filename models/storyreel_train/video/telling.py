@@ -64,7 +64,7 @@ def merged_clips(timeline: Timeline, *, keeping_odd: bool) -> list[Clip]:
     """Going without a Narrator: gate, merge, and tell each stretch from its most central frames."""
     vectors, edges_s, clips = timeline.vectors, timeline.edges_s.tolist(), []
     count = most_sentences(timeline.duration_s)
-    odd = standouts(vectors, count // 2) if keeping_odd else []
+    odd = standouts(timeline, count) if keeping_odd else []
     for stretch in cut(vectors, count, odd, exactly=False):
         centre = vectors[centre_of(vectors, stretch)]
         frames = tuple(row for row in stretch if vectors[row] @ centre >= SAME)

@@ -1,0 +1,10 @@
+"""Keeps the numerical libraries within a container's share of the cores. They would count the machine's."""
+
+import os
+
+
+def keep_to_the_cpu_quota() -> None:
+    """Call it before torch, numpy or FAISS is imported."""
+    from loky import cpu_count
+
+    os.environ.setdefault("OMP_NUM_THREADS", str(cpu_count()))
