@@ -22,6 +22,7 @@ _TYPICAL = 0.2
 _MOSTLY_CARDS = 0.9
 _MIN_MERIT = 0.85
 _ODD_MOMENT_MERIT = 0.6
+_FLEETING_SHARE, _FLEETING_MERIT = 0.025, 0.45
 _GLIMPSE_MERIT = 1.1
 """A clip too short to be a moment is mostly a fade, a graphic or a blur, unless it is this clear."""
 _LONG_SHARE = 1 / 6
@@ -59,9 +60,20 @@ class Storyboard:
         panels = []
         for n, evidence in enumerate(chosen_together(found)):
             clip, frame = clips[n], shown.video.frames[rows[n]]
-            wanted = 0 if sentences else _merit_wanted(clip, usual, timeline.duration_s)
+            is_fleeting = (
+                clip.stands_out and clip.end_s - clip.start_s < _FLEETING_SHARE * timeline.duration_s
+            )
+            wanted = (
+                0
+                if sentences
+                else _FLEETING_MERIT
+                if is_fleeting
+                else _merit_wanted(clip, usual, timeline.duration_s)
+            )
             needed = max(wanted, evidence.best_merit - _SPENT)
-            moment = Moment(shown.features[rows[n]], evidence, frame.time_s, bool(is_new[n]), needed)
+            moment = Moment(
+                shown.features[rows[n]], evidence, frame.time_s, bool(is_new[n]), needed, is_fleeting
+            )
             panels.append(Panel(clip.start_s, clip.end_s, frame.picture.jpeg, moment))
         return panels
 

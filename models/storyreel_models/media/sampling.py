@@ -15,7 +15,9 @@ from storyreel_models.story import Progress, ignore_progress
 MIN_FRAMES = 3
 MAX_FRAMES = 300
 EXTRA_PROBES = 0.35
-"""As a share of the budget: frames looked at beyond those returned."""
+"""Frames looked at beyond those returned, as a share of them."""
+KEPT_SHARE, ALWAYS_KEPT = 0.85, 48
+"""Of a long video's even probes, some are much like their neighbours and not worth the backbone's time."""
 MAX_GAP_STEPS = 2.5
 """No frame that shows something new is dropped if that leaves a gap of more even steps than this."""
 BLURRED_BELOW = 0.5
@@ -36,7 +38,7 @@ class _Probe:
 
 
 def frame_budget(duration_s: float) -> int:
-    """One a second up to 17 s, 48 for 3 minutes, 90 for 12.5 minutes, and the most from 3.3 hours."""
+    """Of even probes: one a second up to 17 s, 48 for 3 minutes, and 90 for 12.5 minutes."""
     slowly = round(48 * (duration_s / 180) ** 0.44)
     return max(MIN_FRAMES, min(math.ceil(duration_s), slowly, MAX_FRAMES))
 
@@ -44,7 +46,8 @@ def frame_budget(duration_s: float) -> int:
 def sample_frames(video: Video, progress: Progress = ignore_progress) -> list[Frame]:
     """In time order. A frame stands for the video until the next one, however long that is."""
     budget = frame_budget(video.duration_s)
-    extra = math.ceil(budget * EXTRA_PROBES)
+    most = min(budget, max(ALWAYS_KEPT, round(KEPT_SHARE * budget)))
+    extra = math.ceil(most * (1 + EXTRA_PROBES)) - budget
     probes: dict[float, _Probe] = {}
 
     def probe(times_s: Sequence[float], start: float, end: float) -> list[_Probe]:
@@ -65,7 +68,7 @@ def sample_frames(video: Video, progress: Progress = ignore_progress) -> list[Fr
             f"Nothing can be seen in {video.name}: it is black or blank. Check that it is the right file."
         )
     max_gap_s = MAX_GAP_STEPS * video.duration_s / budget
-    kept = _thinned(_distinct(_sharp(visible, max_gap_s)), budget, max_gap_s)
+    kept = _thinned(_distinct(_sharp(visible, max_gap_s)), most, max_gap_s)
     progress(1)
     return [each.frame for each in kept]
 

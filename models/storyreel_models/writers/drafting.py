@@ -22,6 +22,8 @@ from storyreel_models.writers.moment import Moment
 _FACTS = Attempt(prompts.MAIN_FACT), Attempt(prompts.PLAIN_FACT), Attempt(prompts.OTHER_FACT)
 _SETTING_THE_SCENE = (*_FACTS, Attempt(prompts.OPENING))
 _GOING_ON = (*_FACTS, Attempt(prompts.PLAIN_FACT, sampled=True))
+_MIN_LOG_CHANCE = -8.5
+"""Of the drafts that the writer is less sure of, most are false."""
 _WHOLE_SENTENCE = re.compile(r"[A-Z][a-z'-]*,?(?: [A-Za-z'-]+,?){2,}\.")
 _GUESSES = lemmas(
     "man woman boy girl lady guy he she him his her mother father mom dad son daughter brother sister parent "
@@ -70,9 +72,13 @@ class Drafter:
         ]
         attempts = [_SETTING_THE_SCENE if moment.sets_the_scene else _GOING_ON for moment in moments]
         return [
-            list({draft.text: draft for draft in drafts if can_be_seen(draft.text, hinted)}.values())
+            list({draft.text: draft for draft in drafts if _is_worth_checking(draft, hinted)}.values())
             for drafts, hinted in zip(self.model.draft(asked, attempts, progress), evidence, strict=True)
         ]
+
+
+def _is_worth_checking(draft: Draft, evidence: Sequence[str]) -> bool:
+    return sum(draft.log_chances) >= _MIN_LOG_CHANCE and can_be_seen(draft.text, evidence)
 
 
 def can_be_seen(text: str, evidence: Sequence[str]) -> bool:

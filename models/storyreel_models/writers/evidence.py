@@ -34,6 +34,11 @@ _LIVELINESS = {
     prompts.OTHER_FACT: -0.1,
 }
 """The merit that a draft gains, beside a scene that is as safe."""
+_POINTERS = [
+    Option("For a moment, the scene changes.", 0.5),
+    Option("Briefly, something else comes into view.", 0.5),
+]
+"""All that holds of an odd moment about which any more would be a guess. Its picture shows the rest."""
 
 # What a retelling gains in merit.
 _FIRST_PERSON = 0.1
@@ -79,7 +84,10 @@ class EvidenceVideoWriter:
         self._observer = observer
 
     def write(self, moments: Sequence[Moment], progress: Progress) -> dict[int, Line]:
-        options = self._observer.facts(moments, progress)
+        options = [
+            facts + (_POINTERS if moment.is_fleeting else [])
+            for facts, moment in zip(self._observer.facts(moments, progress), moments, strict=True)
+        ]
         picks = choose_or_drop(options, [moment.needed_merit for moment in moments])
         texts = flowing([options[n][pick].text for n, pick in picks.items()], [moments[n] for n in picks])
         return {n: Line(text, hints(moments[n].evidence)) for n, text in zip(picks, texts, strict=True)}

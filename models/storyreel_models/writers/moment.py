@@ -24,6 +24,8 @@ class Moment:
     """Whether a video begins here, or moves to a place that it has not shown before."""
     needed_merit: float = -math.inf
     """A clip is left untold rather than given a sentence of less."""
+    is_fleeting: bool = False
+    """Whether it is an odd moment that nobody would find again in so long a video."""
 
     @property
     def vector(self) -> Vectors:
