@@ -3,7 +3,7 @@
 import typer
 
 from storyreel.commands import finding, importing, local, stories
-from storyreel_models.runtime.cores import keep_to_the_cpu_quota
+from storyreel_models.runtime.cores import share_the_cores
 
 app = typer.Typer(
     help="Turns a long video, or a few photos, into a short, true, written story.",
@@ -12,7 +12,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-app.callback()(keep_to_the_cpu_quota)
+app.callback()(share_the_cores)
 
 HERE = "On this machine"
 app.command(rich_help_panel=HERE)(local.serve)

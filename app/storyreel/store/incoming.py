@@ -40,17 +40,20 @@ class IncomingFile:
         self._name = name
         self._file = path.open("xb")
         self._hash = hashlib.sha256()
-        self._syncer = ThreadPoolExecutor(1, "upload-sync")
+        self._helpers = ThreadPoolExecutor(2, "upload")
+        self._hashed = self._helpers.submit(self._hash.update, b"")
         self._sync: Future[None] | None = None
         self._synced_bytes = 0
         self._is_mp4 = False
 
     def write(self, data: memoryview) -> None:
+        """`data` must not change afterwards."""
         # The database may be on the same disk, and needs room to finish the stories that it has.
         check_room(self._path.parent, len(data) + self._min_free_bytes)
         if self._file.tell() == 0:
             self._is_mp4 = bytes(data[4:8]) == b"ftyp"
-        self._hash.update(data)
+        self._hashed.result()
+        self._hashed = self._helpers.submit(self._hash.update, data)  # It takes as long as all the rest.
         self._file.write(data)
         # The disk works while more arrives, which leaves little for `finish` to wait for.
         if self._file.tell() - self._synced_bytes >= SYNC_EVERY_BYTES and (
@@ -66,7 +69,7 @@ class IncomingFile:
         return UploadedFile(self._name, self._synced_bytes, self._hash.hexdigest())
 
     def close(self) -> None:
-        self._syncer.shutdown()
+        self._helpers.shutdown()
         self._file.close()
 
     def _start_sync(self) -> Future[None]:
@@ -74,7 +77,7 @@ class IncomingFile:
             self._sync.result()  # The system reports a failed write only once.
         self._file.flush()
         self._synced_bytes = self._file.tell()
-        self._sync = self._syncer.submit(self._write_out, self._synced_bytes)
+        self._sync = self._helpers.submit(self._write_out, self._synced_bytes)
         return self._sync
 
     def _write_out(self, size_bytes: int) -> None:
