@@ -20,7 +20,7 @@ _OTHER_VIEWS = 4
 _TYPICAL = 0.2
 """The merit that a view gains for showing what all of its clip does."""
 _MOSTLY_CARDS = 0.9
-_MIN_MERIT = 0.85
+_MIN_MERIT = 0.78
 _ODD_MOMENT_MERIT = 0.6
 _FLEETING_SHARE, _FLEETING_MERIT = 0.025, 0.45
 _GLIMPSE_MERIT = 1.1

@@ -75,7 +75,7 @@ def _echo(text: str, other: str, distance: int, repeat_cost: float) -> float:
     same_start = distance == 1 and ours[:2] == theirs[:2]
     echo = (
         _SHARED_RUN * len(runs(text) & runs(other))
-        + _SAME_WORDS * share_said(text, other) ** 2
+        + _SAME_WORDS * share_said(text, other) ** 3
         + _SAME_START * same_start
     )
     return min(echo, _SAME_WORDS)
