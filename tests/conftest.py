@@ -1,6 +1,3 @@
-import faulthandler
-import os
-import threading
 from pathlib import Path
 
 import av
@@ -9,7 +6,6 @@ import skimage.data
 from PIL import Image
 
 SECONDS_A_PHOTO = 4
-LAST_TEARDOWN_S = 60
 
 
 @pytest.fixture(scope="session")
@@ -56,22 +52,3 @@ def storyteller():
     from storyreel_models.storyteller import Storyteller
 
     return Storyteller.load()
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_teardown(item, nextitem):
-    """After a whole run, closing the shared fixtures can hang. Show where, and end with the tests' result."""
-    if nextitem is not None:
-        return
-
-    def give_up():
-        item.config.pluginmanager.getplugin("capturemanager").suspend_global_capture()
-        faulthandler.dump_traceback(2)
-        stats = item.config.pluginmanager.getplugin("terminalreporter").stats
-        passed, failed = len(stats.get("passed", [])), item.session.testsfailed
-        os.write(1, f"\nThe last teardown hung.\n{passed} passed, {failed} failed\n".encode())
-        os._exit(1 if failed else 0)
-
-    timer = threading.Timer(LAST_TEARDOWN_S, give_up)
-    timer.daemon = True
-    timer.start()
