@@ -25,7 +25,8 @@ def ignore_progress(fraction: float) -> None:
 
 def part_of(progress: Progress, start: float, end: float) -> Progress:
     """The `Progress` of a step that takes the whole from `start` to `end`."""
-    return lambda fraction: progress(start + (end - start) * fraction)
+    # Rounding could take it past `end`, and the next step would then go backwards.
+    return lambda fraction: progress(min(start + (end - start) * fraction, end))
 
 
 class Stage(StrEnum):

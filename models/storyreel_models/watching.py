@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storyreel_models.backbone import PictureEmbedder, whole
+from storyreel_models.errors import UnreadableMediaError
 from storyreel_models.media.reading import MediaReader, SampledVideo
 from storyreel_models.media.video import Frame
 from storyreel_models.narration import most_sentences
@@ -43,13 +44,21 @@ def watch(file: MediaFile, reader: MediaReader, backbone: PictureEmbedder, progr
 
     video = reader.video(file, part_of(progress, 0, 0.3))
     first = Watched(video, features(video.frames, 0.3, 0.9))
-    known_s = {frame.time_s for frame in video.frames}
-    found = reader.frames_near(file, times_s) if (times_s := _hinted_times(first.timeline)) else []
-    if not (closer := [frame for frame in found if frame.time_s not in known_s]):
+    if not (closer := _closer_frames(file, reader, first.timeline, part_of(progress, 0.9, 0.93))):
         return first
     frames = video.frames + closer
-    both = Watched(replace(video, frames=frames), np.concatenate([first.features, features(closer, 0.9, 1)]))
+    both = Watched(replace(video, frames=frames), np.concatenate([first.features, features(closer, 0.93, 1)]))
     return both.only(np.argsort([frame.time_s for frame in frames]))
+
+
+def _closer_frames(file: MediaFile, reader: MediaReader, seen: Timeline, progress: Progress) -> list[Frame]:
+    if not (times_s := _hinted_times(seen)):
+        return []
+    try:
+        found = reader.frames_near(file, times_s, progress)
+    except UnreadableMediaError:  # Damage at these times is no reason to lose what has been seen.
+        return []
+    return [frame for frame in found if frame.time_s not in seen.times_s]
 
 
 def _hinted_times(timeline: Timeline) -> list[float]:

@@ -1,6 +1,7 @@
 """Real models, on real pictures."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import av
@@ -8,6 +9,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from storyreel_models.errors import InvalidOptionError, MediaLimitError
+from storyreel_models.media.reading import MediaReader
 from storyreel_models.story import MAX_PHOTOS, MediaFile, Options, WriterName
 
 SUBJECTS = {
@@ -110,15 +112,30 @@ def test_a_title_card_is_left_out_and_a_short_moment_is_not(storyteller, picture
     assert (story.sentences[1].start_s, story.sentences[1].end_s) == pytest.approx((430, 438), abs=6)
 
 
-def test_a_closer_look_tells_a_moment_from_a_glimpse(storyteller, pictures, tmp_path):
-    def told(seconds):
-        shots = [(pictures["cat"], 355), (pictures["coffee"], seconds), (pictures["cat"], 365 - seconds)]
-        story = storyteller.tell_video(film(tmp_path / "long.mp4", shots), Options(WriterName.RETRIEVE))
-        return story, [time_s for time_s in story.frame_times_s if 355 <= time_s < 355 + seconds]
+@pytest.fixture(scope="module")
+def brief_coffee(pictures, tmp_path_factory):
+    shots = [(pictures["cat"], 355), (pictures["coffee"], 8), (pictures["cat"], 357)]
+    return film(tmp_path_factory.mktemp("brief") / "long.mp4", shots)
 
-    moment, seen_s = told(8)
-    assert re.search(SUBJECTS["coffee"], moment.text)
-    assert len(seen_s) > 1
+
+def test_a_brief_moment_gets_a_closer_look_and_is_told(storyteller, brief_coffee):
+    fractions = []
+    story = storyteller.tell_video(brief_coffee, Options(WriterName.RETRIEVE), fractions.append)
+    assert re.search(SUBJECTS["coffee"], story.text)
+    assert sum(355 <= time_s < 363 for time_s in story.frame_times_s) > 1
+    assert fractions == sorted(fractions)
+
+
+def test_a_closer_look_that_finds_only_damage_does_not_fail_the_story(storyteller, brief_coffee, tmp_path):
+    (ruined := tmp_path / "ruined.mp4").write_bytes(bytes(1000))
+
+    class RuinedLater(MediaReader):
+        def frames_near(self, file, times_s, progress):
+            return super().frames_near(MediaFile(ruined, file.name), times_s, progress)
+
+    story = storyteller.tell_video(brief_coffee, Options(WriterName.RETRIEVE), reader=RuinedLater())
+    assert re.search(SUBJECTS["cat"], story.text)
+    assert sum(355 <= time_s < 363 for time_s in story.frame_times_s) == 1
 
 
 def test_a_story_of_no_known_event_is_named_for_what_it_shows(storyteller, photos):
@@ -137,6 +154,26 @@ def test_a_video_of_nothing_but_a_title_card_says_so(storyteller, pictures, tmp_
 def test_a_video_is_told_in_as_many_sentences_as_are_asked_for(storyteller, video):
     story = storyteller.tell_video(MediaFile(video, "slides"), Options(WriterName.RETRIEVE, sentences=2))
     assert len(story.sentences) == 2
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize("sentences", [None, 5])
+def test_a_video_of_one_frame_gets_one_sentence(storyteller, pictures, tmp_path, writer, sentences):
+    story = storyteller.tell_video(
+        film(tmp_path / "one.mp4", [(pictures["cat"], 1)]), Options(writer, sentences)
+    )
+    assert_about(story, ["cat"])
+    assert (story.sentences[0].start_s, story.sentences[0].end_s) == (0, 1)
+
+
+def test_stories_told_at_once_are_the_same_as_when_told_alone(storyteller, photos):
+    def tell(names):
+        return storyteller.tell_photos(files(photos, *names), Options(WriterName.EVIDENCE)).sentences
+
+    albums = [["cat", "coffee"], ["rocket"]]
+    with ThreadPoolExecutor(2) as pool:
+        at_once = list(pool.map(tell, albums))
+    assert at_once == [tell(album) for album in albums]
 
 
 def test_what_cannot_be_told_is_refused_before_any_work(storyteller, photos, video):

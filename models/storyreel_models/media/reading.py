@@ -33,9 +33,9 @@ class MediaReader:
     def video(self, file: MediaFile, progress: Progress = ignore_progress) -> SampledVideo:
         return self.each(_sample_video, [file], progress)[0]
 
-    def frames_near(self, file: MediaFile, times_s: Sequence[float]) -> list[Frame]:
+    def frames_near(self, file: MediaFile, times_s: Sequence[float], progress: Progress) -> list[Frame]:
         """At those of these ascending times that are cheap to reach, and where something can be seen."""
-        return self.each(partial(_frames_near, times_s), [file], ignore_progress)[0]
+        return self.each(partial(_frames_near, times_s), [file], progress)[0]
 
     def photos(self, files: Sequence[MediaFile], progress: Progress = ignore_progress) -> list[Photo]:
         return self.each(_read_photo, files, progress)
@@ -60,6 +60,7 @@ def _sample_video(file: MediaFile, progress: Progress) -> SampledVideo:
 
 
 def _frames_near(times_s: Sequence[float], file: MediaFile, progress: Progress) -> list[Frame]:
+    progress(0)
     with Video(file) as video:
         return sample_near(video, times_s)
 
