@@ -1,5 +1,6 @@
 """The pretrained models, pinned by revision and downloaded on first use."""
 
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from safetensors import safe_open
 from storyreel_models.errors import ModelDownloadError
 
 _MODEL_FILES = ("config.json", "model.safetensors")
+_LOADING = threading.Lock()
+"""While transformers loads a model it patches torch for the whole process, so two loads take turns."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,12 +52,13 @@ class HubModel:
 
 def load_pretrained(class_name: str, source: HubModel, dtype: torch.dtype) -> Any:  # noqa: ANN401
     """A model of the transformers class `class_name`, frozen."""
-    import transformers  # Seconds to import, and not needed to run a tower that is already converted.
+    with _LOADING:
+        import transformers  # Seconds to import, and not needed to run a tower that is already converted.
 
-    # Loading one tower of two is meant, and would print a table of every weight left out.
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    model = getattr(transformers, class_name).from_pretrained(source.folder(), dtype=dtype)
+        # Loading one tower of two is meant, and would print a table of every weight left out.
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        model = getattr(transformers, class_name).from_pretrained(source.folder(), dtype=dtype)
     return model.eval().requires_grad_(False)
 
 
