@@ -84,7 +84,9 @@ def test_only_a_story_of_two_or_more_has_a_beginning_and_an_end():
     assert placed("We ended with cake.", Place.CLOSE, Place.CLOSE) == "We ended with cake."
 
 
-@pytest.mark.parametrize("sentence", ["Santa sits down.", "BMX riders race.", "I wave."])
+@pytest.mark.parametrize(
+    "sentence", ["Santa sits down.", "BMX riders race.", "I wave.", "Bob waves.", "Mark's dog runs."]
+)
 def test_a_name_keeps_its_capital(sentence):
     assert led_by("Then", sentence) == f"Then {sentence}"
 

@@ -28,6 +28,14 @@ _AGAIN = (
     "One more time,",
 )
 _LEAD_INS = {Place.OPEN: "To begin with,", Place.CLOSE: "In the end,"}
+_CALLED = frozenset(
+    words(
+        "Anna Bill Billy Bob Bobby Chuck Dad Daddy Don Frank Grace Grandma Grandpa Granny Jack Jake Jenny "
+        "Jimmy Josh Ken Maria Mark Martin Matt Max Mike Mom Mum Nick Pat Rob Sally Sam Sue Ted Tony Victor "
+        "Will"
+    )
+)
+"""The dictionary knows these as plain words, but at the head of a sentence they name someone."""
 
 
 def places(count: int) -> list[Place]:
@@ -79,5 +87,6 @@ def owning_repeats(texts: Sequence[str]) -> list[str]:
 
 def led_by(lead_in: str, sentence: str) -> str:
     first, _, _ = sentence.partition(" ")
-    keeps_capital = first == "I" or first[1:] != first[1:].lower() or is_name(first)
+    is_someone = first == "I" or not _CALLED.isdisjoint(words(first)[:1])
+    keeps_capital = is_someone or first[1:] != first[1:].lower() or is_name(first)
     return f"{lead_in} {sentence if keeps_capital else sentence[0].lower() + sentence[1:]}"
