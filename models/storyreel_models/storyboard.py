@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import islice
 from statistics import median
 
 import numpy as np
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from storyreel_models.events import Event
 from storyreel_models.narration import ClipSelector
 from storyreel_models.retrieval.retriever import Evidence, Retriever, checked_frames, chosen_together
-from storyreel_models.stretches import RELATED, SAME, moment_s
+from storyreel_models.stretches import RELATED, SAME, moment_s, widened
 from storyreel_models.timeline import Clip, Timeline
+from storyreel_models.vectors import Vectors
 from storyreel_models.watching import Watched
 from storyreel_models.writers.moment import Moment
 
@@ -20,7 +21,7 @@ _OTHER_VIEWS = 4
 _TYPICAL = 0.2
 """The merit that a view gains for showing what all of its clip does."""
 _MOSTLY_CARDS = 0.9
-_MIN_MERIT = 0.85
+_MIN_MERIT, _BELOW_THE_MEDIAN = 0.85, 0.05
 _ODD_MOMENT_MERIT = 0.6
 _FLEETING_SHARE, _FLEETING_MERIT = 0.025, 0.45
 _GLIMPSE_MERIT = 1.1
@@ -53,26 +54,19 @@ class Storyboard:
         clips = self._narrator.select(timeline, sentences)
         rows, found = zip(*self._clearest(clips, timeline, event), strict=True)
         # Where nothing is clear, the least doubtful clips still make the story.
-        usual = min(_MIN_MERIT, median(each.best_merit for each in found) - 0.05)
-        pictures = timeline.vectors[list(rows)]
-        is_new = np.tril(pictures @ pictures.T, -1).max(axis=1) < RELATED
-        is_new[-1] = len(rows) == 1  # The last sentence ends the story.
+        usual = min(_MIN_MERIT, median(each.best_merit for each in found) - _BELOW_THE_MEDIAN)
+        sets_the_scene = _set_the_scene(timeline.vectors[list(rows)])
         panels = []
-        for n, evidence in enumerate(chosen_together(found)):
-            clip, frame = clips[n], shown.video.frames[rows[n]]
-            is_fleeting = (
-                clip.stands_out and clip.end_s - clip.start_s < _FLEETING_SHARE * timeline.duration_s
-            )
-            wanted = (
-                0
-                if sentences
-                else _FLEETING_MERIT
-                if is_fleeting
-                else _merit_wanted(clip, usual, timeline.duration_s)
-            )
-            needed = max(wanted, evidence.best_merit - _SPENT)
+        for n, (clip, row, evidence) in enumerate(zip(clips, rows, chosen_together(found), strict=True)):
+            frame = shown.video.frames[row]
+            wanted = 0 if sentences else _merit_wanted(clip, usual, timeline.duration_s)
             moment = Moment(
-                shown.features[rows[n]], evidence, frame.time_s, bool(is_new[n]), needed, is_fleeting
+                shown.features[row],
+                evidence,
+                frame.time_s,
+                sets_the_scene=sets_the_scene[n],
+                needed_merit=max(wanted, evidence.best_merit - _SPENT),
+                is_fleeting=_is_fleeting(clip, timeline.duration_s),
             )
             panels.append(Panel(clip.start_s, clip.end_s, frame.picture.jpeg, moment))
         return panels
@@ -95,13 +89,12 @@ class Storyboard:
 
 def covering(panels: Sequence[Panel], told: Sequence[int]) -> list[Panel]:
     """The panels that are told, which share out the time of the others by what those look like."""
-    starts_s = [panels[0].start_s]
-    for before, after in pairwise(told):
-        leaning = panels[before].moment.vector - panels[after].moment.vector
-        gains = np.cumsum([0, *(panel.moment.vector @ leaning for panel in panels[before + 1 : after])])
-        starts_s.append(panels[before + int(gains.argmax())].end_s)
-    spans_s = pairwise([*starts_s, panels[-1].end_s])
-    return [replace(panels[n], start_s=span[0], end_s=span[1]) for n, span in zip(told, spans_s, strict=True)]
+    vectors = np.stack([panel.moment.vector for panel in panels])
+    spans = widened(vectors, [range(n, n + 1) for n in told])
+    return [
+        replace(panels[n], start_s=panels[span[0]].start_s, end_s=panels[span[-1]].end_s)
+        for n, span in zip(told, spans, strict=True)
+    ]
 
 
 def _views(clip: Clip, timeline: Timeline) -> dict[tuple[int, ...], float]:
@@ -118,7 +111,20 @@ def _views(clip: Clip, timeline: Timeline) -> dict[tuple[int, ...], float]:
     return views
 
 
+def _set_the_scene(pictures: Vectors) -> list[bool]:
+    """Which are unlike all before them. The last of several ends the story instead."""
+    are_new = np.tril(pictures @ pictures.T, -1).max(axis=1) < RELATED
+    return [*are_new[:-1].tolist(), len(pictures) == 1]
+
+
+def _is_fleeting(clip: Clip, whole_s: float) -> bool:
+    return clip.stands_out and clip.end_s - clip.start_s < _FLEETING_SHARE * whole_s
+
+
 def _merit_wanted(clip: Clip, usual: float, whole_s: float) -> float:
+    """Of a sentence, for the clip to be told."""
+    if _is_fleeting(clip, whole_s):
+        return _FLEETING_MERIT
     length_s = clip.end_s - clip.start_s
     if length_s < moment_s(whole_s):
         return _GLIMPSE_MERIT

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +18,8 @@ CUES = 5
 """The first is how central a frame is in its stretch."""
 _STANDS_OUT = 0.78
 _ODD_SHARE = 0.4
+_JOINED_MOMENTS = 1.2
+"""How long odd shots may last together and still be one, in units of `moment_s`."""
 _NEAR_FRAMES = 3
 _COSINE_SPREAD = 0.1
 
@@ -30,36 +31,36 @@ def moment_s(duration_s: float) -> float:
 
 def standouts(timeline: Timeline, count: int) -> list[range]:
     """For a story of `count` sentences, the moments that are least like the rest of the video."""
-    times_s, edges_s, least_s = timeline.times_s, timeline.edges_s, moment_s(timeline.duration_s)
-    odd: list[tuple[float, range]] = []
+    edges_s, least_s = timeline.edges_s, moment_s(timeline.duration_s)
+    odd = _odd_runs(timeline)
+    lasting = [run for run in odd if edges_s[run.stop] - edges_s[run.start] >= least_s]
+    return sorted(lasting, key=odd.__getitem__)[: round(_ODD_SHARE * count)]
+
+
+def _odd_runs(timeline: Timeline) -> dict[range, float]:
+    """In order, each with its likeness. One moment may be filmed in several shots, and those are joined."""
+    times_s, longest_s = timeline.times_s, _JOINED_MOMENTS * moment_s(timeline.duration_s)
+    odd: dict[range, float] = {}
     for shot in _ranges(_changes(timeline.vectors), len(times_s)):
         if (likeness := _likeness(timeline, shot)) >= _STANDS_OUT:
             continue
-        # One moment may be filmed in several shots.
-        if (
-            odd
-            and odd[-1][1].stop == shot.start
-            and times_s[shot[-1]] - times_s[odd[-1][1].start] <= 1.2 * least_s
-        ):
-            earlier, run = odd.pop()
-            likeness, shot = min(earlier, likeness), range(run.start, shot.stop)
-        odd.append((likeness, shot))
-    ranked = [shot for _, shot in sorted(odd, key=itemgetter(0))]
-    return [shot for shot in ranked if edges_s[shot.stop] - edges_s[shot.start] >= least_s][
-        : round(_ODD_SHARE * count)
-    ]
+        last = next(reversed(odd), None)
+        if last and last.stop == shot.start and times_s[shot[-1]] - times_s[last.start] <= longest_s:
+            odd[range(last.start, shot.stop)] = min(odd.pop(last), likeness)
+        else:
+            odd[shot] = likeness
+    return odd
 
 
 def _likeness(timeline: Timeline, shot: range) -> float:
     """To the frames around it and to the video at large, but for those that may be of the same moment."""
     times_s, reach_s = timeline.times_s, moment_s(timeline.duration_s)
     cosines = timeline.vectors @ unit(timeline.vectors[shot].sum(axis=0))
-    before, after = (
-        cosines[times_s < times_s[shot.start] - reach_s],
-        cosines[times_s > times_s[shot[-1]] + reach_s],
-    )
-    sides = (before, after), (before[-_NEAR_FRAMES:], after[:_NEAR_FRAMES])
-    return float(np.mean([np.concatenate(each).max(initial=0) for each in sides]))
+    before = cosines[times_s < times_s[shot.start] - reach_s]
+    after = cosines[times_s > times_s[shot[-1]] + reach_s]
+    at_large = np.concatenate([before, after]).max(initial=0)
+    around = np.concatenate([before[-_NEAR_FRAMES:], after[:_NEAR_FRAMES]]).max(initial=0)
+    return float((at_large + around) / 2)
 
 
 def cut(vectors: Vectors, count: int, kept: list[range], *, exactly: bool) -> list[range]:
@@ -67,10 +68,9 @@ def cut(vectors: Vectors, count: int, kept: list[range], *, exactly: bool) -> li
 
     Only when asked for `exactly` that many does it split frames that show the same thing.
     """
-    starts = np.arange(len(vectors)) if exactly else _changes(vectors)
-    ends = [end for shot in kept for end in (shot.start, shot.stop)]
-    if not exactly:
-        starts = np.setdiff1d(starts, [row for moment in kept for row in moment[1:]])
+    inside = [row for moment in kept for row in moment[1:]]
+    starts = np.arange(len(vectors)) if exactly else np.setdiff1d(_changes(vectors), inside)
+    ends = [end for moment in kept for end in (moment.start, moment.stop)]
     while len(starts) > count:
         costs = _joining_costs(vectors, starts)
         starts = np.delete(starts, 1 + np.lexsort((costs, np.isin(starts[1:], ends)))[0])
@@ -94,7 +94,7 @@ def centre_of(vectors: Vectors, stretch: range) -> int:
 
 def cues(timeline: Timeline, stretches: list[range]) -> Vectors:
     """(frames, CUES): how each frame stands among the others, whatever it shows. Each spreads by about 1."""
-    vectors, times_s = timeline.vectors, np.diff(timeline.edges_s)
+    vectors, lengths_s = timeline.vectors, np.diff(timeline.edges_s)
     cosines = vectors @ vectors.T
     central, repeated = np.zeros((2, len(vectors)))
     for stretch in stretches:
@@ -102,7 +102,7 @@ def cues(timeline: Timeline, stretches: list[range]) -> Vectors:
         central[stretch] = likeness - likeness.max()
         repeated[stretch] = cosines[stretch, : stretch.start].max(axis=1, initial=RELATED) - SAME
     typical = cosines.mean(axis=1) - cosines.mean()
-    on_show_s = (cosines >= SAME) @ times_s
+    on_show_s = (cosines >= SAME) @ lengths_s
     lasting = np.log((on_show_s + 1) / (timeline.duration_s / len(stretches) + 1))
     # The centres of stretches differ from other frames by a few hundredths.
     scaled = np.stack([3 * central, repeated, typical], axis=1) / _COSINE_SPREAD
