@@ -35,9 +35,9 @@ class Features:
 
     def sentences(self, texts: Sequence[str]) -> Vectors:
         def compute(batch: Sequence[str]) -> list[Arrays]:
-            return _as_arrays(self._embed_sentences(batch))
+            return vector_arrays(self._embed_sentences(batch))
 
-        return _stacked(
+        return stacked(
             self._cache.map(
                 "Embedding sentences", texts, lambda text: f"{BACKBONE.name} sentence {text}", compute, 256
             )
@@ -46,9 +46,9 @@ class Features:
     def photos(self, paths: Sequence[Path]) -> Vectors:
         def compute(batch: Sequence[Path]) -> list[Arrays]:
             photos = [read_photo(MediaFile(path, path.name)) for path in batch]
-            return _as_arrays(self._embed_pictures([photo.picture.pixels for photo in photos]))
+            return vector_arrays(self._embed_pictures([photo.picture.pixels for photo in photos]))
 
-        return _stacked(
+        return stacked(
             self._cache.map(
                 "Embedding photos",
                 paths,
@@ -62,19 +62,19 @@ class Features:
         """As `PictureEmbedder.features`."""
 
         def compute(batch: Sequence[Picture]) -> list[Arrays]:
-            return _as_arrays(self._embed_pictures.features([picture.pixels for picture in batch]))
+            return vector_arrays(self._embed_pictures.features([picture.pixels for picture in batch]))
 
         key = partial(_key, f"{BACKBONE.name} features")
-        return _stacked(self._cache.map("Embedding pictures", pictures, key, compute, 64))
+        return stacked(self._cache.map("Embedding pictures", pictures, key, compute, 64))
 
     def writer_tokens(self, pictures: Sequence[Picture]) -> Vectors:
         """Each picture as the writer's own vision tower gives it."""
 
         def compute(batch: Sequence[Picture]) -> list[Arrays]:
-            return _as_arrays(self._see([writer_pixels(picture) for picture in batch]))
+            return vector_arrays(self._see([writer_pixels(picture) for picture in batch]))
 
         key = partial(_key, f"{WRITER.name} picture")
-        return _stacked(self._cache.map("Showing the writer", pictures, key, compute, 16))
+        return stacked(self._cache.map("Showing the writer", pictures, key, compute, 16))
 
     def videos(self, paths: Sequence[Path]) -> list[Timeline]:
         """Each video's frames as the service samples them."""
@@ -85,20 +85,11 @@ class Features:
             lambda batch: [self._embed_video(path) for path in batch],
             1,
         )
-        return [
-            Timeline(arrays["times_s"], arrays["vectors"].astype(np.float32), arrays["duration_s"].item())
-            for arrays in found
-        ]
+        return [timeline_of(arrays) for arrays in found]
 
     def _embed_video(self, path: Path) -> Arrays:
-        timeline = watch(
-            MediaFile(path, path.name), IN_PROCESS, self._embed_pictures, ignore_progress
-        ).timeline
-        return {
-            "times_s": timeline.times_s,
-            "vectors": timeline.vectors.astype(np.float16),
-            "duration_s": np.array([timeline.duration_s]),
-        }
+        watched = watch(MediaFile(path, path.name), IN_PROCESS, self._embed_pictures, ignore_progress)
+        return timeline_arrays(watched.timeline)
 
     @cached_property
     def _embed_sentences(self) -> SentenceEmbedder:
@@ -117,10 +108,24 @@ def _key(kind: str, picture: Picture) -> str:
     return f"{kind} {hashlib.sha256(picture.jpeg).hexdigest()}"
 
 
-def _as_arrays(vectors: Vectors) -> list[Arrays]:
+def vector_arrays(vectors: Vectors) -> list[Arrays]:
+    """As they are cached. `stacked` reads them back."""
     return [{"vector": vector} for vector in vectors.astype(np.float16)]
 
 
-def _stacked(found: Sequence[Arrays]) -> Vectors:
+def stacked(found: Sequence[Arrays]) -> Vectors:
     vectors = [arrays["vector"] for arrays in found]
     return np.array(vectors, dtype=np.float32) if found else np.empty((0, DIMENSIONS), np.float32)
+
+
+def timeline_arrays(timeline: Timeline) -> Arrays:
+    """As it is cached. `timeline_of` reads it back."""
+    return {
+        "times_s": timeline.times_s,
+        "vectors": timeline.vectors.astype(np.float16),
+        "duration_s": np.array([timeline.duration_s]),
+    }
+
+
+def timeline_of(arrays: Arrays) -> Timeline:
+    return Timeline(arrays["times_s"], arrays["vectors"].astype(np.float32), arrays["duration_s"].item())

@@ -20,7 +20,7 @@ from storyreel_models.story import MediaFile
 from storyreel_models.timeline import Timeline
 from storyreel_models.vectors import Vectors, unit
 from storyreel_train.cache import Arrays, Cache
-from storyreel_train.features import file_sha256
+from storyreel_train.features import file_sha256, stacked, timeline_arrays, timeline_of, vector_arrays
 
 FRAME_STEP_S = 10 / 30
 _BATCH = 8
@@ -37,19 +37,15 @@ class ResNetFeatures:
     def photos(self, paths: Sequence[Path]) -> Vectors:
         def compute(batch: Sequence[Path]) -> list[Arrays]:
             vectors = self._embed([read_photo(MediaFile(path, path.name)).picture for path in batch])
-            return [{"vector": vector} for vector in vectors.astype(np.float16)]
+            return vector_arrays(vectors)
 
-        found = self._cache.map("ResNet on photos", paths, self._key, compute, _BATCH)
-        return np.array([arrays["vector"] for arrays in found], dtype=np.float32)
+        return stacked(self._cache.map("ResNet on photos", paths, self._key, compute, _BATCH))
 
     def videos(self, paths: Sequence[Path]) -> list[Timeline]:
         found = self._cache.map(
             "ResNet on videos", paths, self._key, lambda batch: [self._embed_video(*batch)], 1
         )
-        return [
-            Timeline(arrays["times_s"], arrays["vectors"].astype(np.float32), arrays["duration_s"].item())
-            for arrays in found
-        ]
+        return [timeline_of(arrays) for arrays in found]
 
     def _key(self, path: Path) -> str:
         return f"{self._name} {file_sha256(path)}"
@@ -61,11 +57,7 @@ class ResNetFeatures:
             while batch := list(islice(frames, _BATCH)):
                 times_s += [frame.time_s for frame in batch]
                 vectors.append(self._embed(frame.picture for frame in batch))
-        return {
-            "times_s": np.array(times_s),
-            "vectors": np.concatenate(vectors).astype(np.float16),
-            "duration_s": np.array([video.duration_s]),
-        }
+        return timeline_arrays(Timeline(np.array(times_s), np.concatenate(vectors), video.duration_s))
 
     @torch.inference_mode()
     def _embed(self, pictures: Iterable[Picture]) -> Vectors:
