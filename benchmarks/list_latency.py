@@ -1,6 +1,5 @@
 """Times the list while a video is being told: python -m benchmarks.list_latency VIDEO"""
 
-import os
 import random
 import statistics
 import tempfile
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from loky import cpu_count
 
 from benchmarks.samples import sample
 from benchmarks.server_process import MAX_ANSWER_S, SERVE, server_process
@@ -46,7 +46,7 @@ def main(
     if story["error"]:
         raise RuntimeError(story["error"]["detail"])
     percentiles = statistics.quantiles(times_ms, n=100, method="inclusive")
-    print(f"{len(times_ms)} requests beside the {story['writer']} writer, on {os.cpu_count()} cores")
+    print(f"{len(times_ms)} requests beside the {story['writer']} writer, on {cpu_count()} cores")
     print(f"Median {percentiles[49]:.1f} ms, 95% within {percentiles[94]:.1f}, slowest {max(times_ms):.1f}")
 
 

@@ -1,4 +1,4 @@
-"""Sends mixed uploads while workers are killed at random: python -m benchmarks.survival"""
+"""Sends mixed uploads while workers are killed at random: python -m benchmarks.survival DATABASE"""
 
 import hashlib
 import random

@@ -63,10 +63,8 @@ def sheets(data: Data, systems: list[str], work: Work = _WORK, reserved: Reserve
     (work / "pages").mkdir(exist_ok=True)
     key = {}
     for number, given in enumerate(read_inputs(data, reserved=reserved)):
-        page, stories = (
-            f"{given.group}-{number:02}",
-            {system: _story(work, system, given) for system in systems},
-        )
+        page = f"{given.group}-{number:02}"
+        stories = {system: _story(work, system, given) for system in systems}
         key[page] = draw_page(
             even_jpegs(given, lambda _: _OVERVIEW_FRAMES), stories, given.name, work / "pages" / page
         )

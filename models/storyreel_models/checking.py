@@ -89,10 +89,8 @@ class Checker:
 
     def clues(self, sight: Sight, claims: Claims) -> Vectors:
         """(frames, claims, CLUES)"""
-        typical_picture, typical_sentence = (
-            self._net.typical_picture.numpy(),
-            self._net.typical_sentence.numpy(),
-        )
+        typical_picture = self._net.typical_picture.numpy()
+        typical_sentence = self._net.typical_sentence.numpy()
         frames, neighbours = sight.frames, sight.neighbours
         context = softmax(_CONTEXT_SHARPNESS * frames @ sight.story.T, axis=1) @ sight.story
         near = self._vectors[neighbours]

@@ -37,13 +37,8 @@ class EventClassifier:
 
     def classify(self, votes: Votes) -> Event:
         summaries = self._ballot.summaries(self._ballot.event_shares(votes))
-        chances = dict(
-            zip(
-                self._ballot.event_types,
-                self._scorer(torch.from_numpy(summaries)).sigmoid().tolist(),
-                strict=True,
-            )
-        )
+        scores = self._scorer(torch.from_numpy(summaries)).sigmoid().tolist()
+        chances = dict(zip(self._ballot.event_types, scores, strict=True))
         chances[NO_EVENT] = 0.0
         event_type = max(chances, key=chances.__getitem__)
         score = chances[event_type]

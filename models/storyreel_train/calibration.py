@@ -52,10 +52,8 @@ def _calibrate_tower(spec: towers.TowerSpec, inputs: Sequence[NDArray[Any]]) -> 
 
 def calibrate_decoder(bundle: Bundle, features: Vectors, scenes: Sequence[Scene]) -> None:
     """On its own drafts, with every cue."""
-    module, connector = (
-        decoder.Decoder(torch.float32, load_adapters(bundle).changes()),
-        load_connector(bundle),
-    )
+    module = decoder.Decoder(torch.float32, load_adapters(bundle).changes())
+    connector = load_connector(bundle)
     seen = [scene.seen for scene in scenes]
     asked = [
         prompts.describing(connector(torch.from_numpy(picture)), seen[prompts.HINTS * n :][: prompts.HINTS])

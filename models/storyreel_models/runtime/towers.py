@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from storyreel_models.media.picture import BACKBONE_SIDE
 from storyreel_models.runtime.hub import BACKBONE, load_pretrained
 
 DIMENSIONS = 768
-SIDE_PX = 224
 REGIONS_A_SIDE = 7
 SENTENCE_TOKENS = 64
 
@@ -80,5 +80,5 @@ class _Sentences(nn.Module):
         return pooled
 
 
-PICTURES = TowerSpec("backbone-pictures", _Pictures, (SIDE_PX, SIDE_PX, 3), torch.uint8)
+PICTURES = TowerSpec("backbone-pictures", _Pictures, (BACKBONE_SIDE, BACKBONE_SIDE, 3), torch.uint8)
 SENTENCES = TowerSpec("backbone-sentences", _Sentences, (SENTENCE_TOKENS, DIMENSIONS), torch.float32)

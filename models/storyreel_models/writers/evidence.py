@@ -122,29 +122,20 @@ def _attempts(place: Place) -> list[Attempt]:
 
 def _retellings(moment: Moment, fact: str, drafts: Sequence[Draft], place: Place) -> list[Option]:
     """The faithful drafts, the fact's own `told` if it is a scene, and as a last resort any other scene's."""
-    told = [
-        (
-            draft.text,
-            place if draft.cue == prompts.TOLD_AT[place] else Place.MIDDLE,
-            _FLUENCY * sum(draft.log_chances),
-        )
-        for draft in drafts
-        if is_faithful(draft.text, fact)
-    ] + [
-        (
-            match.scene.told,
-            match.scene.place,
-            0 if match.scene.seen == fact else _LAST_RESORT + match.merit / 2,
-        )
-        for match in moment.evidence.candidates
-    ]
-    return [
-        Option(
-            placed(text, written_for, place),
-            merit + fit_to_place(written_for, place) + _voice_merit(text),
-        )
-        for text, written_for, merit in told
-    ]
+
+    def option(told: str, written_for: Place, merit: float) -> Option:
+        gain = merit + fit_to_place(written_for, place) + _voice_merit(told)
+        return Option(placed(told, written_for, place), gain)
+
+    options = []
+    for draft in drafts:
+        if is_faithful(draft.text, fact):
+            written_for = place if draft.cue == prompts.TOLD_AT[place] else Place.MIDDLE
+            options.append(option(draft.text, written_for, _FLUENCY * sum(draft.log_chances)))
+    for match in moment.evidence.candidates:
+        merit = 0 if match.scene.seen == fact else _LAST_RESORT + match.merit / 2
+        options.append(option(match.scene.told, match.scene.place, merit))
+    return options
 
 
 def _voice_merit(told: str) -> float:

@@ -41,9 +41,8 @@ def flowing(facts: Sequence[str], moments: Sequence[Moment]) -> list[str]:
         if n == len(facts) - 1 and not is_brief:
             text = led_by(_ENDING, text)
         elif linked := sounds_alike or not (linked or _PLACED_ALREADY.match(text)):
-            text = led_by(
-                next(later if moments[n].time_s - moments[n - 1].time_s >= _LATER_S else soon), text
-            )
+            gap_s = moments[n].time_s - moments[n - 1].time_s
+            text = led_by(next(later if gap_s >= _LATER_S else soon), text)
         texts.append(text)
     return texts
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from storyreel_models.retrieval.choice import Option, choose, choose_or_drop
+from storyreel_models.retrieval.corpus import Place
 from storyreel_models.story import Progress
 from storyreel_models.writers.moment import Line, Moment
 from storyreel_models.writers.voice import REPEAT_COST, fit_to_place, owning_repeats, placed, places
@@ -19,19 +20,15 @@ class RetrievePhotoWriter:
     """Chooses the scenes again, for how their `told` voices read together and in their places."""
 
     def write(self, moments: Sequence[Moment], progress: Progress) -> dict[int, Line]:
-        offered = list(
-            zip((moment.evidence.candidates for moment in moments), places(len(moments)), strict=True)
-        )
-        picks = choose(
-            [
-                [
-                    Option(match.scene.told, match.merit + fit_to_place(match.scene.place, place))
-                    for match in matches
-                ]
-                for matches, place in offered
-            ],
-            REPEAT_COST,
-        )
-        scenes = [(matches[pick].scene, place) for (matches, place), pick in zip(offered, picks, strict=True)]
-        texts = owning_repeats([placed(scene.told, scene.place, place) for scene, place in scenes])
-        return {n: Line(texts[n], (scene.seen,)) for n, (scene, _) in enumerate(scenes)}
+        wanted = places(len(moments))
+        picks = choose([_told(*each) for each in zip(moments, wanted, strict=True)], REPEAT_COST)
+        scenes = [moment.evidence.candidates[pick].scene for moment, pick in zip(moments, picks, strict=True)]
+        texts = owning_repeats([placed(scene.told, scene.place, wanted[n]) for n, scene in enumerate(scenes)])
+        return {n: Line(texts[n], (scene.seen,)) for n, scene in enumerate(scenes)}
+
+
+def _told(moment: Moment, place: Place) -> list[Option]:
+    return [
+        Option(match.scene.told, match.merit + fit_to_place(match.scene.place, place))
+        for match in moment.evidence.candidates
+    ]

@@ -1,1 +1,1 @@
-"""What is fitted to model-written labels: the writer's adapters, the truth check and the event scores."""
+"""What is fitted to model-written labels: the evidence writer, the truth check and the event scores."""

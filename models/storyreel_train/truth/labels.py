@@ -79,7 +79,6 @@ def read_pictures(data: Path, labels: Sequence[LabelledPicture]) -> list[Picture
         with Video(MediaFile(data / file, file)) as video:
             frames = list(video.frames_at(sorted(wanted_s)))
         for time_s in wanted_s:
-            pictures[file, time_s] = frames[
-                min((abs(f.time_s - time_s), n) for n, f in enumerate(frames))[1]
-            ].picture
+            distances_s = [abs(frame.time_s - time_s) for frame in frames]
+            pictures[file, time_s] = frames[distances_s.index(min(distances_s))].picture
     return [pictures[label.file, label.time_s] for label in labels]
