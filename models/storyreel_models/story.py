@@ -25,8 +25,19 @@ def ignore_progress(fraction: float) -> None:
 
 def part_of(progress: Progress, start: float, end: float) -> Progress:
     """The `Progress` of a step that takes the whole from `start` to `end`."""
-    # Rounding could take it past `end`, and the next step would then go backwards.
-    return lambda fraction: progress(min(start + (end - start) * fraction, end))
+    return lambda fraction: progress(start + (end - start) * fraction)
+
+
+def never_backwards(progress: Progress) -> Progress:
+    """Holds still while a step is done again, as a decoder's is after a crash."""
+    reached = 0.0
+
+    def report(fraction: float) -> None:
+        nonlocal reached
+        reached = max(reached, fraction)
+        progress(reached)
+
+    return report
 
 
 class Stage(StrEnum):

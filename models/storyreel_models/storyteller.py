@@ -27,6 +27,7 @@ from storyreel_models.story import (
     Story,
     WriterName,
     ignore_progress,
+    never_backwards,
     part_of,
 )
 from storyreel_models.storyboard import Storyboard, covering
@@ -70,7 +71,7 @@ class Storyteller:
         progress: Progress = ignore_progress,
         reader: MediaReader = IN_PROCESS,
     ) -> Story:
-        writer = self._writer(Kind.VIDEO, options.writer)
+        writer, progress = self._writer(Kind.VIDEO, options.writer), never_backwards(progress)
         watched = watch(file, reader, self._backbone, part_of(progress, 0, WATCHED))
         video, timeline = watched.video, watched.timeline
         progress(WATCHED)
@@ -105,7 +106,7 @@ class Storyteller:
         progress: Progress = ignore_progress,
         reader: MediaReader = IN_PROCESS,
     ) -> Story:
-        writer = self._writer(Kind.PHOTOS, options.writer)
+        writer, progress = self._writer(Kind.PHOTOS, options.writer), never_backwards(progress)
         if not 1 <= len(files) <= MAX_PHOTOS:
             raise MediaLimitError(f"A story is told from 1 to {MAX_PHOTOS} photos, not {len(files)}.")
         photos = reader.photos(files, part_of(progress, 0, WATCHED / 2))

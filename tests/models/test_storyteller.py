@@ -166,6 +166,18 @@ def test_a_video_of_one_frame_gets_one_sentence(storyteller, pictures, tmp_path,
     assert (story.sentences[0].start_s, story.sentences[0].end_s) == (0, 1)
 
 
+def test_progress_holds_still_while_a_file_is_read_again(storyteller, video):
+    class ReadingTwice(MediaReader):
+        def each(self, read, files, progress):
+            super().each(read, files, progress)
+            return super().each(read, files, progress)
+
+    fractions = []
+    options = Options(WriterName.RETRIEVE)
+    storyteller.tell_video(MediaFile(video, "slides"), options, fractions.append, ReadingTwice())
+    assert fractions == sorted(fractions)
+
+
 def test_stories_told_at_once_are_the_same_as_when_told_alone(storyteller, photos):
     def tell(names):
         return storyteller.tell_photos(files(photos, *names), Options(WriterName.EVIDENCE)).sentences

@@ -10,7 +10,7 @@ from storyreel_models.errors import NothingVisibleError
 from storyreel_models.media.appearance import Appearance
 from storyreel_models.media.survey import Keyframe
 from storyreel_models.media.video import Frame, Video
-from storyreel_models.story import Progress, ignore_progress, part_of
+from storyreel_models.story import Progress, ignore_progress
 
 MIN_FRAMES = 3
 MAX_FRAMES = 300
@@ -53,7 +53,7 @@ def sample_frames(video: Video, progress: Progress = ignore_progress) -> list[Fr
     def probe(times_s: Sequence[float], start: float, end: float) -> list[_Probe]:
         for count, frame in enumerate(video.frames_at(times_s), 1):
             probes[frame.time_s] = _Probe(frame, Appearance.of(frame.picture))
-            part_of(progress, start, end)(count / len(times_s))
+            progress(start + (end - start) * count / len(times_s))
         return [probes[time_s] for time_s in sorted(probes)]
 
     # Where keyframes are rare a second round would decode everything again, so the first takes its share.
