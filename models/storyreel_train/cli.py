@@ -10,6 +10,7 @@ from storyreel_models.runtime.cores import keep_to_the_cpu_quota
 from storyreel_train.commands.evaluate import evaluate
 from storyreel_train.commands.fit import fit
 from storyreel_train.commands.index import index
+from storyreel_train.commands.messages import print_error
 from storyreel_train.commands.photos import evaluate_photos, evaluate_vist, evaluate_writers, fit_photos
 from storyreel_train.commands.score import score
 from storyreel_train.commands.truth import calibrate, fit_checker, fit_events, fit_writer
@@ -20,12 +21,10 @@ class _PlainErrors(TyperGroup):
         try:
             return super().invoke(ctx)
         except StoryreelError as error:
-            # A message may quote a user's file, which must not steer the terminal.
-            message = "".join(char if char.isprintable() or char == "\n" else "?" for char in str(error))
-            typer.echo(f"Error: {message}", err=True)
+            print_error(str(error))
             raise typer.Exit(1) from error
         except ModuleNotFoundError as error:
-            typer.echo(f"Error: {error}. Install the trainer with `pip install '.[train]'`.", err=True)
+            print_error(f"{error}. Install the trainer with `pip install '.[train]'`.")
             raise typer.Exit(1) from error
 
 

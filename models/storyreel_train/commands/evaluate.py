@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from storyreel_models.errors import InvalidOptionError
+from storyreel_train.commands.messages import warn
 from storyreel_train.commands.video_options import (
     DEFAULT_WORK,
     Base,
@@ -17,7 +18,6 @@ from storyreel_train.commands.video_options import (
     StandIns,
     Work,
     data_of,
-    warn,
 )
 
 

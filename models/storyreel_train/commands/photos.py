@@ -10,6 +10,7 @@ import typer
 
 from storyreel_models.errors import InvalidOptionError
 from storyreel_models.story import WRITERS, Kind, MediaFile, Options
+from storyreel_train.commands.messages import warn
 
 if TYPE_CHECKING:
     from storyreel_train.photos.recipes import Recipe
@@ -104,9 +105,7 @@ def evaluate_vist(
 
     recipes = _recipes(rows, small=small)
     with Scorer() as scorer:
-        albums = read_published(
-            stories, photos, Cache(), resnet, lambda text: typer.echo(f"Warning: {text}", err=True)
-        )
+        albums = read_published(stories, photos, Cache(), resnet, warn)
         _print(paper_tables(Run(scorer, seed, work), albums, recipes))
 
 

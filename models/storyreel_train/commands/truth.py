@@ -37,12 +37,13 @@ def fit_writer(
     from storyreel_models.bundle import Bundle
     from storyreel_models.nets import adapters, connector
     from storyreel_models.nets.checkpoint import save_network
+    from storyreel_train.datasets.json_files import read_json_lines
     from storyreel_train.truth import writer
     from storyreel_train.truth.connector import imitating
-    from storyreel_train.truth.labels import LabelledPicture, read_labels, read_pictures
+    from storyreel_train.truth.labels import LabelledPicture, read_pictures
 
     loaded, features = Bundle.load(bundle), _features()
-    written = [label for label in read_labels(labels, LabelledPicture) if label.written]
+    written = [label for label in read_json_lines(labels, LabelledPicture) if label.written]
     pictures = read_pictures(data, written)
     seen = features.pictures(pictures)
     shown = [n for n, label in enumerate(written) if label.split is Split.TRAIN][:_IMITATED_PICTURES]
@@ -66,10 +67,11 @@ def fit_checker(data: Data, bundle: Target, labels: Labels = _PICTURES, seed: Se
     from storyreel_models.bundle import Bundle
     from storyreel_models.nets.checkpoint import save_network
     from storyreel_models.nets.truth import NAME
+    from storyreel_train.datasets.json_files import read_json_lines
     from storyreel_train.truth import checker
-    from storyreel_train.truth.labels import LabelledPicture, read_labels, read_pictures
+    from storyreel_train.truth.labels import LabelledPicture, read_pictures
 
-    loaded, judged, features = Bundle.load(bundle), read_labels(labels, LabelledPicture), _features()
+    loaded, judged, features = Bundle.load(bundle), read_json_lines(labels, LabelledPicture), _features()
     pictures = whole(features.pictures(read_pictures(data, judged)))
     files = sorted({label.file for label in judged if label.time_s is not None})
     videos = dict(zip(files, features.videos([data / file for file in files]), strict=True))
@@ -119,9 +121,11 @@ def calibrate(
 
     from storyreel_models.bundle import Bundle
     from storyreel_train import calibration
-    from storyreel_train.truth.labels import LabelledPicture, read_labels, read_pictures
+    from storyreel_train.datasets.json_files import read_json_lines
+    from storyreel_train.truth.labels import LabelledPicture, read_pictures
 
-    shuffler, bundle, shown = random.Random(seed), Bundle.load(), read_labels(labels, LabelledPicture)
+    shuffler, bundle = random.Random(seed), Bundle.load()
+    shown = read_json_lines(labels, LabelledPicture)
     pictures = read_pictures(data, shuffler.sample(shown, min(calibration.PICTURES, len(shown))))
     scenes = shuffler.sample(bundle.corpus.scenes, len(bundle.corpus.scenes))
     if only in (None, Quantised.PICTURES):

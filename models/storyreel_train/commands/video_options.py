@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from storyreel_train.commands.messages import warn
+
 if TYPE_CHECKING:
     from storyreel_train.video.material import Data
 
@@ -40,11 +42,6 @@ Work = Annotated[
 Epochs = Annotated[
     int | None, typer.Option(min=1, help="Stop each stage after this many epochs at the latest.")
 ]
-
-
-def warn(message: str) -> None:
-    # A message may name a user's file, which must not steer the terminal.
-    typer.echo(f"Warning: {''.join(char if char.isprintable() else '?' for char in message)}", err=True)
 
 
 def data_of(

@@ -3,23 +3,19 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from storyreel_models.text_files import bad_line, read_lines
 from storyreel_models.vectors import Vectors
 from storyreel_train.datasets.captions import read_flickr8k
-from storyreel_train.datasets.json_files import read_json
+from storyreel_train.datasets.json_files import read_json, read_json_lines
 from storyreel_train.datasets.splits import Split, split_of
 from storyreel_train.datasets.vist import PhotoStory
 from storyreel_train.features import Features
 from storyreel_train.photos.albums import STAND_INS, Albums, photos_of
 from storyreel_train.photos.objects import objects_named
 from storyreel_train.stand_ins import StandIns
-
-Record = TypeVar("Record", bound=BaseModel)
 
 
 class _Story(BaseModel):
@@ -52,7 +48,7 @@ def read_real_sequences(folder: Path) -> list[RealSequence]:
             [" ".join(story) for story in each.stories],
             each.reserved,
         )
-        for each in _read_records(folder / "vist" / "sequences.jsonl", _Sequence)
+        for each in read_json_lines(folder / "vist" / "sequences.jsonl", _Sequence)
     ]
 
 
@@ -68,7 +64,7 @@ class CaptionedStories:
         )
         real = {sequence.album for sequence in read_real_sequences(folder)}
         self.stories: dict[Split, list[PhotoStory]] = {split: [] for split in Split}
-        for each in _read_records(folder / "vist" / "val.jsonl", _Story):
+        for each in read_json_lines(folder / "vist" / "val.jsonl", _Story):
             if each.album_id not in real:
                 story = PhotoStory(each.story_id, each.album_id, each.photo_ids, each.sentences_lower)
                 self.stories[split_of(each.album_id)].append(story)
@@ -95,15 +91,3 @@ class CaptionedStories:
         vectors = self.stand_ins.pictures(self.caption_vectors(photos), np.random.default_rng(seed))
         objects = np.array([objects_named(self.captions[photo]).max(axis=0) for photo in photos])
         return Albums.join(STAND_INS, self.stories, photos, vectors, objects)
-
-
-def _read_records(path: Path, layout: type[Record]) -> list[Record]:
-    records = []
-    for number, line in read_lines(path):
-        try:
-            records.append(layout.model_validate_json(line))
-        except ValidationError as error:
-            raise bad_line(
-                path, number, f"write a JSON object with {', '.join(layout.model_fields)}."
-            ) from error
-    return records

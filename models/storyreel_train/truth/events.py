@@ -15,9 +15,10 @@ from storyreel_models.retrieval.corpus import NO_EVENT
 from storyreel_models.story import MediaFile
 from storyreel_models.vectors import Vectors
 from storyreel_models.voting import Ballot
+from storyreel_train.datasets.json_files import read_json_lines
 from storyreel_train.datasets.splits import Split
 from storyreel_train.features import Features
-from storyreel_train.truth.labels import LabelledEvent, read_labels
+from storyreel_train.truth.labels import LabelledEvent
 
 _FALSE_EVENTS = 0.028
 """The share of eventless stories that the threshold lets through, short of the 5% promised."""
@@ -35,7 +36,7 @@ def read_occasions(data: Path, labels: Path, features: Features) -> tuple[list[O
     """Those to fit to, and those kept aside."""
     taught: list[Occasion] = []
     kept_aside: list[Occasion] = []
-    for label in read_labels(labels, LabelledEvent):
+    for label in read_json_lines(labels, LabelledEvent):
         paths = [data / file for file in label.files]
         are_photos = is_photo(MediaFile(paths[0], label.files[0]))
         pictures = features.photos(paths) if are_photos else features.videos(paths)[0].vectors

@@ -4,11 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 from pathlib import Path
-from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from storyreel_models.errors import BadDataError
 from storyreel_models.media.photos import read_photo
 from storyreel_models.media.picture import Picture
 from storyreel_models.media.video import Video
@@ -51,19 +49,6 @@ class LabelledEvent(BaseModel):
     """One video, or photos."""
     split: Split
     event_type: str
-
-
-Label = TypeVar("Label", bound=BaseModel)
-
-
-def read_labels(path: Path, layout: type[Label]) -> list[Label]:
-    labels = []
-    for number, line in enumerate(path.read_bytes().splitlines(), start=1):
-        try:
-            labels.append(layout.model_validate_json(line))
-        except ValidationError as error:
-            raise BadDataError(f"{path}, line {number}: {error}") from error
-    return labels
 
 
 def read_pictures(data: Path, labels: Sequence[LabelledPicture]) -> list[Picture]:
