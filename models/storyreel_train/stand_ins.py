@@ -1,6 +1,5 @@
 """Sentences standing in for pictures, for the stories whose footage we do not have."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,10 +40,9 @@ class StandIns:
     def noise(self, count: int, generator: np.random.Generator) -> Vectors:
         return generator.standard_normal((count, len(self.spread)), dtype=np.float32) @ self.spread
 
-    def pictures(self, sentences: Vectors, generator: np.random.Generator, shared: float = 0.0) -> Vectors:
-        """A unit vector a sentence. `shared` of the noise's variance is common to all, as in one album."""
-        own, common = self.noise(len(sentences), generator), self.noise(1, generator)
-        return unit(self.moved(sentences) + math.sqrt(1 - shared) * own + math.sqrt(shared) * common)
+    def pictures(self, sentences: Vectors, generator: np.random.Generator) -> Vectors:
+        """A unit vector a sentence."""
+        return unit(self.moved(sentences) + self.noise(len(sentences), generator))
 
 
 def _regress(sentences: Vectors, pictures: Vectors) -> Vectors:

@@ -90,4 +90,3 @@ def test_stand_ins_lie_among_the_pictures_and_are_as_far_from_their_sentences():
 
     assert made.mean(axis=0) == pytest.approx(pictures.mean(axis=0), abs=0.03)
     assert recall(made) == pytest.approx(recall(pictures[600:]), abs=0.1)
-    assert np.ptp(stand_ins.pictures(sentences[[0, 0]], generator, shared=1), axis=0).max() < 1e-6

@@ -71,9 +71,8 @@ def survey(source: Source, name: str) -> Survey:
         raise no_frames(name)
     stated_s = 0 if source.is_broadcast else _stated_s(source)
     # Some containers count their length from zero, even when their clock starts late.
-    cut_off = stated_s - max(source.origin_s, 0) - max(duration_s, source.reached_s) > max(
-        1.0, 3 * source.frame_s
-    )
+    missing_s = stated_s - max(source.origin_s, 0) - max(duration_s, source.reached_s)
+    cut_off = missing_s > max(1.0, 3 * source.frame_s)
     return Survey(keyframes, duration_s, stated_s if cut_off else None)
 
 
@@ -102,9 +101,8 @@ def _index_is_whole(source: Source) -> bool:
     entries, stream = source.stream.index_entries, source.stream
     if not stream.frames or len(entries) < 2:
         return False
-    return (entries[len(entries) - 1].timestamp - entries[0].timestamp) * source.tick_s > _stated_s(
-        source
-    ) - 2
+    indexed_s = (entries[len(entries) - 1].timestamp - entries[0].timestamp) * source.tick_s
+    return indexed_s > _stated_s(source) - 2
 
 
 def _index_entries(source: Source) -> Iterator[_Entry]:

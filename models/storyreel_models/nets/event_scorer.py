@@ -27,6 +27,5 @@ class EventScorer(nn.Module):
 
     def forward(self, summaries: Tensor) -> Tensor:
         """(..., 3), as `Ballot.summaries` gives them, to logits."""
-        return torch.logaddexp(self.throughout(summaries[..., [0, 2]]), self.telling(summaries[..., [1, 2]]))[
-            ..., 0
-        ]
+        throughout, telling = self.throughout(summaries[..., [0, 2]]), self.telling(summaries[..., [1, 2]])
+        return torch.logaddexp(throughout, telling)[..., 0]

@@ -158,9 +158,8 @@ class TwoChannel(nn.Module):
         """`forward` for one word of each of (sentences,)."""
         inputs = torch.cat([self._embedded(previous), encoded.given], dim=-1)
         states, after = self.decoder(inputs[:, None], state)
-        return self._logits(
-            states[:, 0], encoded, torch.ones_like(previous[:, None], dtype=torch.bool)
-        ), after
+        real = torch.ones_like(previous[:, None], dtype=torch.bool)
+        return self._logits(states[:, 0], encoded, real), after
 
     def _embedded(self, words: Tensor) -> Tensor:
         embedded: Tensor = self.dropout(self.embedding(words) * self.config.embedding_size**0.5)

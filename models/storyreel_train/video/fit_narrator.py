@@ -101,9 +101,8 @@ def reinforce(
                 episodes, log_chance = sample_episodes(narrator, views[footage], EPISODES)
                 selections += [(footage, selector.clips(views[footage], each)) for each in episodes]
                 log_chances.append(log_chance)
-            gains = torch.tensor(reward(selections)) - torch.tensor(baselines)[batch].repeat_interleave(
-                EPISODES
-            )
+            expected = torch.tensor(baselines)[batch].repeat_interleave(EPISODES)
+            gains = torch.tensor(reward(selections)) - expected
             yield -(torch.cat(log_chances) * gains).mean()
 
     def validate() -> float:

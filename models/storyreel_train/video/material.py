@@ -160,10 +160,8 @@ def _add_stand_ins(
             )
         return
     texts, pictures = zip(*pairs, strict=True)
-    stand_ins, generator = (
-        StandIns.fit(features.sentences(texts), np.stack(pictures)),
-        np.random.default_rng(0),
-    )
+    stand_ins = StandIns.fit(features.sentences(texts), np.stack(pictures))
+    generator = np.random.default_rng(0)
     stories = [bundle.corpus.stories[row] for row in generator.permutation(len(bundle.corpus.stories))]
     corpus = [
         Source(timed(f"corpus-{n}", story, generator), None, Split.TRAIN) for n, story in enumerate(stories)
