@@ -21,13 +21,14 @@ _OTHER_VIEWS = 4
 _TYPICAL = 0.2
 """The merit that a view gains for showing what all of its clip does."""
 _MOSTLY_CARDS = 0.9
-_MIN_MERIT, _BELOW_THE_MEDIAN = 0.85, 0.05
+_MIN_MERIT = 0.78
 _ODD_MOMENT_MERIT = 0.6
 _FLEETING_SHARE, _FLEETING_MERIT = 0.025, 0.45
 _GLIMPSE_MERIT = 1.1
 """A clip too short to be a moment is mostly a fade, a graphic or a blur, unless it is this clear."""
 _LONG_SHARE = 1 / 6
 """Without a clip that takes this much of the video, the story would have a hole."""
+_BELOW_THE_MEDIAN = 0.05
 _SPENT = 0.45
 """All that is safe to say of a clip is said elsewhere, if what is left for it lacks this much merit."""
 
