@@ -79,7 +79,7 @@ class Checker:
         verdicts, theme = self.check(sight, claims), lemmas(sight.activity or "")
         on_theme = np.array([bool(theme) and theme <= lemmas(text) for text in claims.texts])
         bonus = _WORTH_OF_BEING_SPECIFIC + _WORTH_OF_NAMING_THE_ACTIVITY * on_theme
-        return (verdicts.true + bonus * verdicts.specific).astype(np.float32)
+        return np.asarray(verdicts.true + bonus * verdicts.specific, np.float32)
 
     def check(self, sight: Sight, claims: Claims) -> Verdicts:
         """The mean over the frames."""
