@@ -31,7 +31,7 @@ def main(
     writer: WriterName = WriterName.EVIDENCE,
     reserved: Annotated[bool, typer.Option("--reserved/--open", help="Tune on the open inputs only.")] = True,
 ) -> None:
-    """A moment counts as told when a sentence's thumbnail is one of its frames."""
+    """A moment counts as told when a sentence's thumbnail is one of its frames. Read the sentences too."""
     chance = random.Random(0)
     hosts = [
         given.files[0].path for given in read_inputs(data, reserved=reserved) if given.group == Kind.VIDEO

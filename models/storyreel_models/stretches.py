@@ -29,9 +29,9 @@ def moment_s(duration_s: float) -> float:
     return min(5.5, duration_s / 10)
 
 
-def standouts(timeline: Timeline, count: int) -> list[range]:
+def standouts(timeline: Timeline, count: int, slack_s: float = 0) -> list[range]:
     """For a story of `count` sentences, the moments that are least like the rest of the video."""
-    edges_s, least_s = timeline.edges_s, moment_s(timeline.duration_s)
+    edges_s, least_s = timeline.edges_s, moment_s(timeline.duration_s) - slack_s
     odd = _odd_runs(timeline)
     lasting = [run for run in odd if edges_s[run.stop] - edges_s[run.start] >= least_s]
     return sorted(lasting, key=odd.__getitem__)[: round(_ODD_SHARE * count)]

@@ -17,6 +17,8 @@ from storyreel_models.timeline import Timeline
 from storyreel_models.vectors import Vectors
 
 _CLOSER_S = 2.5
+_SLACK_S = 1.0
+"""Between frames seconds apart, a moment may be this much longer than it seems."""
 _FAR_ENOUGH_S = 1.8
 """From the frames that there are, for another to be worth taking."""
 
@@ -63,7 +65,7 @@ def _closer_frames(file: MediaFile, reader: MediaReader, seen: Timeline, progres
 
 def _hinted_times(timeline: Timeline) -> list[float]:
     """On both sides of each odd frame that has no near neighbours. It may be a moment, or a passing blur."""
-    odd = standouts(timeline, most_sentences(timeline.duration_s))
+    odd = standouts(timeline, most_sentences(timeline.duration_s), _SLACK_S)
     lone_s = timeline.times_s[[shot.start for shot in odd if len(shot) == 1]]
     around_s = np.add.outer(lone_s, [-_CLOSER_S, _CLOSER_S]).ravel()
     return sorted(

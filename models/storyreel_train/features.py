@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property, partial
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -81,7 +82,7 @@ class Features:
         found = self._cache.map(
             "Embedding videos",
             paths,
-            lambda path: f"{BACKBONE.name} video {file_sha256(path)}",
+            lambda path: f"{BACKBONE.name} {version('storyreel')} video {file_sha256(path)}",
             lambda batch: [self._embed_video(path) for path in batch],
             1,
         )

@@ -8,7 +8,13 @@ from storyreel_models.backbone import PictureEmbedder, SentenceEmbedder, Sentenc
 from storyreel_models.media.photos import read_photo
 from storyreel_models.runtime.engines import OpenVinoEngine, TorchEngine, converted_tower, load_engine
 from storyreel_models.runtime.hub import BACKBONE
-from storyreel_models.runtime.int8 import NARROW_WEIGHT_LEVELS, WEIGHT_LEVELS, Int8Linear, quantise
+from storyreel_models.runtime.int8 import (
+    NARROW_WEIGHT_LEVELS,
+    WEIGHT_LEVELS,
+    Int8Linear,
+    quantise,
+    weight_levels_of_this_cpu,
+)
 from storyreel_models.runtime.towers import PICTURES, SENTENCES, normalised
 from storyreel_models.story import MediaFile
 from storyreel_models.vectors import unit
@@ -45,6 +51,13 @@ def test_the_towers_give_what_their_makers_own_code_does(inputs):
         theirs = model(torch.tensor(tokens["input_ids"]), normalised(torch.tensor(np.stack(pixels)), model))
     assert (SentenceEmbedder()(texts) * theirs.text_embeds.numpy()).sum(axis=1).min() > 0.98
     assert (PictureEmbedder()(pixels) * theirs.image_embeds.numpy()).sum(axis=1).min() > 0.98
+
+
+def test_kernels_capped_below_vnni_get_the_narrow_weights(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"architecture": "x86_64", "avx_vnni": True})
+    assert weight_levels_of_this_cpu() == WEIGHT_LEVELS
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "avx2")
+    assert weight_levels_of_this_cpu() == NARROW_WEIGHT_LEVELS
 
 
 def test_the_narrow_weights_for_older_cpus_agree_too(inputs):

@@ -1,5 +1,6 @@
 """Static int8 linear layers, written so that OpenVINO turns them into integer matrix products."""
 
+import os
 from collections.abc import Mapping
 
 import torch
@@ -13,7 +14,8 @@ NARROW_WEIGHT_LEVELS = 63
 
 def weight_levels_of_this_cpu() -> int:
     features = torch.cpu.get_capabilities()
-    has_vnni = features.get("avx512_vnni") or features.get("avx_vnni")
+    is_capped = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in {"SSE41", "AVX", "AVX2", "AVX512_CORE"}
+    has_vnni = (features.get("avx512_vnni") or features.get("avx_vnni")) and not is_capped
     return NARROW_WEIGHT_LEVELS if features["architecture"] == "x86_64" and not has_vnni else WEIGHT_LEVELS
 
 

@@ -39,7 +39,7 @@ def flowing(facts: Sequence[str], moments: Sequence[Moment]) -> list[str]:
         text = _referring_back(facts[n], facts[n - 1]) if same_place else facts[n]
         sounds_alike = words(text)[:2] == words(texts[-1])[:2]
         if n == len(facts) - 1 and not is_brief:
-            text = led_by(_ENDING, text)
+            text = text if moments[n].is_fleeting else led_by(_ENDING, text)
         elif linked := sounds_alike or not (linked or _PLACED_ALREADY.match(text)):
             gap_s = moments[n].time_s - moments[n - 1].time_s
             text = led_by(next(later if gap_s >= _LATER_S else soon), text)
