@@ -28,6 +28,18 @@ def part_of(progress: Progress, start: float, end: float) -> Progress:
     return lambda fraction: progress(start + (end - start) * fraction)
 
 
+def never_backwards(progress: Progress) -> Progress:
+    """Holds still while a step is done again, as a decoder's is after a crash."""
+    reached = 0.0
+
+    def report(fraction: float) -> None:
+        nonlocal reached
+        reached = max(reached, fraction)
+        progress(reached)
+
+    return report
+
+
 class Stage(StrEnum):
     WATCHING = "watching"
     CHOOSING = "choosing"

@@ -4,11 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 from pathlib import Path
-from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from storyreel_models.errors import BadDataError
 from storyreel_models.media.photos import read_photo
 from storyreel_models.media.picture import Picture
 from storyreel_models.media.video import Video
@@ -53,19 +51,6 @@ class LabelledEvent(BaseModel):
     event_type: str
 
 
-Label = TypeVar("Label", bound=BaseModel)
-
-
-def read_labels(path: Path, layout: type[Label]) -> list[Label]:
-    labels = []
-    for number, line in enumerate(path.read_bytes().splitlines(), start=1):
-        try:
-            labels.append(layout.model_validate_json(line))
-        except ValidationError as error:
-            raise BadDataError(f"{path}, line {number}: {error}") from error
-    return labels
-
-
 def read_pictures(data: Path, labels: Sequence[LabelledPicture]) -> list[Picture]:
     """Each video is opened once."""
     times_s: dict[str, set[float]] = defaultdict(set)
@@ -79,7 +64,6 @@ def read_pictures(data: Path, labels: Sequence[LabelledPicture]) -> list[Picture
         with Video(MediaFile(data / file, file)) as video:
             frames = list(video.frames_at(sorted(wanted_s)))
         for time_s in wanted_s:
-            pictures[file, time_s] = frames[
-                min((abs(f.time_s - time_s), n) for n, f in enumerate(frames))[1]
-            ].picture
+            distances_s = [abs(frame.time_s - time_s) for frame in frames]
+            pictures[file, time_s] = frames[distances_s.index(min(distances_s))].picture
     return [pictures[label.file, label.time_s] for label in labels]
