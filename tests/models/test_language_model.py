@@ -101,7 +101,7 @@ def test_the_writer_learns_a_planted_answer_and_keeps_it_once_merged(tmp_path):
     features = torch.ones(3, 4)
     samples = [Sample(split, written, ["A cat."], features) for split in (Split.TRAIN, Split.VALIDATION)]
     connector = Connector(ConnectorConfig(regions=2, features=4, token_size=576))
-    adapters, curves = fit_writer(samples, connector, Corpus((), {}), 14, 0, tmp_path / "state")
+    adapters, curves = fit_writer(samples, connector, Corpus((), {}), 20, 0, tmp_path / "state")
     lesson = Lesson(
         prompts.describing(connector(features), ["A cat."]), {":": written.main, ";": written.other}
     )

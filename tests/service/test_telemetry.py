@@ -30,7 +30,7 @@ def test_the_watch_notices_a_look_up_of_another_machine(tmp_path):
 
 def test_converting_and_running_a_network_with_openvino_reports_nothing(tmp_path):
     result = run_watched(
-        "from storyreel_models.runtime.engines import ov, sys, torch\n"
+        "import sys\nfrom storyreel_models.runtime.engines import ov, torch\n"
         "model = ov.convert_model(torch.nn.Linear(2, 2), example_input=torch.zeros(1, 2))\n"
         "ov.Core().compile_model(model, 'CPU')(torch.zeros(1, 2).numpy())\n"
         "print([name for name, module in sys.modules.items() if module and 'openvino_telemetry' in name])",
