@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -6,7 +10,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from storyreel_models.backbone import PictureEmbedder, SentenceEmbedder, SentenceTokenizer
 from storyreel_models.media.photos import read_photo
-from storyreel_models.runtime.engines import OpenVinoEngine, TorchEngine, converted_tower, load_engine
+from storyreel_models.runtime.engines import TorchEngine, load_engine
 from storyreel_models.runtime.hub import BACKBONE
 from storyreel_models.runtime.int8 import (
     NARROW_WEIGHT_LEVELS,
@@ -60,9 +64,18 @@ def test_kernels_capped_below_vnni_get_the_narrow_weights(monkeypatch):
     assert weight_levels_of_this_cpu() == NARROW_WEIGHT_LEVELS
 
 
-def test_the_narrow_weights_for_older_cpus_agree_too(inputs):
-    engine = OpenVinoEngine(converted_tower(PICTURES, NARROW_WEIGHT_LEVELS))
-    assert mean_cosine_to_float32(engine, PICTURES, inputs[PICTURES]) > 0.98
+def test_the_picture_tower_agrees_with_float32_on_avx2_alone(inputs, tmp_path):
+    np.save(tmp_path / "pixels.npy", inputs[PICTURES])
+    script = (
+        "import numpy as np; from storyreel_models.backbone import PictureEmbedder\n"
+        "np.save('features.npy', PictureEmbedder().features(list(np.load('pixels.npy'))))"
+    )
+    capped = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=capped, check=True)
+    assert (
+        mean_cosine_to_float32(lambda _: np.load(tmp_path / "features.npy"), PICTURES, inputs[PICTURES])
+        > 0.98
+    )
 
 
 def test_an_output_does_not_depend_on_its_neighbours_or_on_a_cancelled_call(inputs):

@@ -16,7 +16,7 @@ from loky import cpu_count
 from safetensors.torch import load_file
 from torch import nn
 
-from storyreel_models.runtime.int8 import quantise
+from storyreel_models.runtime.int8 import kernels_are_capped, quantise
 
 # Importing OpenVINO reports to its makers unless its telemetry package cannot be imported.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
@@ -57,9 +57,10 @@ def converted(
 
 def compiled(path: Path, aim: Literal["LATENCY", "THROUGHPUT"]) -> ov.CompiledModel:
     # OpenVINO counts the machine's cores, and not a container's share of them.
-    return ov.Core().compile_model(
-        path, "CPU", {"PERFORMANCE_HINT": aim, "INFERENCE_NUM_THREADS": cpu_count()}
-    )
+    settings = {"PERFORMANCE_HINT": aim, "INFERENCE_NUM_THREADS": cpu_count()}
+    if kernels_are_capped():
+        settings["INFERENCE_PRECISION_HINT"] = "f32"
+    return ov.Core().compile_model(path, "CPU", settings)
 
 
 def _save(model: ov.Model, path: Path) -> None:

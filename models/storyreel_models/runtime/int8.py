@@ -12,10 +12,14 @@ NARROW_WEIGHT_LEVELS = 63
 """x86 CPUs without VNNI add pairs of products in 16 bits, which full-range weights overflow."""
 
 
+def kernels_are_capped() -> bool:
+    """Whether the user keeps oneDNN from VNNI and bfloat16, which the CPU's own report does not show."""
+    return os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in {"SSE41", "AVX", "AVX2", "AVX512_CORE"}
+
+
 def weight_levels_of_this_cpu() -> int:
     features = torch.cpu.get_capabilities()
-    is_capped = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in {"SSE41", "AVX", "AVX2", "AVX512_CORE"}
-    has_vnni = (features.get("avx512_vnni") or features.get("avx_vnni")) and not is_capped
+    has_vnni = (features.get("avx512_vnni") or features.get("avx_vnni")) and not kernels_are_capped()
     return NARROW_WEIGHT_LEVELS if features["architecture"] == "x86_64" and not has_vnni else WEIGHT_LEVELS
 
 
