@@ -22,8 +22,10 @@ _TYPICAL = 0.2
 """The merit that a view gains for showing what all of its clip does."""
 _MOSTLY_CARDS = 0.9
 _MIN_MERIT = 0.78
+"""That of a specific sentence that is true six times in ten."""
 _ODD_MOMENT_MERIT = 0.6
 _FLEETING_SHARE, _FLEETING_MERIT = 0.025, 0.45
+"""An odd moment that takes less of the video could not be found again without its sentence."""
 _GLIMPSE_MERIT = 1.1
 """A clip too short to be a moment is mostly a fade, a graphic or a blur, unless it is this clear."""
 _LONG_SHARE = 1 / 6
