@@ -50,14 +50,25 @@ const call = async (...request) => (await sendSignedIn(...request)).json();
 const storyUrl = (id) => `/v1/stories/${id}`;
 
 export const listEvents = async () => (await call("GET", "/v1/events")).items;
-export const listStories = (query) => call("GET", url("/v1/stories", query));
 export const search = async (query) => (await call("GET", url("/v1/search", query))).items;
-export const getStory = (id) => call("GET", storyUrl(id));
+export const getStory = async (id) => withFreshPictures(await call("GET", storyUrl(id)));
 export const correct = (id, changes) => call("PATCH", storyUrl(id), changes);
 export const deleteStory = (id) => sendSignedIn("DELETE", storyUrl(id));
 export const exportLibrary = async () => (await sendSignedIn("GET", "/v1/export")).blob();
 export const exportUrl = (id, format) => url(`${storyUrl(id)}/export`, { format });
 export const progressUrl = (id) => `${storyUrl(id)}/progress`;
+
+export async function listStories(query) {
+  const page = await call("GET", url("/v1/stories", query));
+  return { ...page, items: page.items.map(withFreshPictures) };
+}
+
+/** A new telling puts other pictures at the same addresses, and a browser reuses those that it has shown. */
+function withFreshPictures(story) {
+  for (const sentence of story.sentences)
+    sentence.thumbnail_url = url(sentence.thumbnail_url, { told: story.finished_at });
+  return story;
+}
 
 /** Gives whether there was anything to do. */
 export async function retell(id, options) {
