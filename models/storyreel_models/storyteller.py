@@ -85,9 +85,8 @@ class Storyteller:
             Sentence(line.text, line.evidence, panel.jpeg, round(panel.start_s, 3), round(panel.end_s, 3))
             for line, panel in zip(lines.values(), panels, strict=True)
         )
-        longest = max(panels, key=lambda panel: panel.end_s - panel.start_s)
         return Story(
-            event.title or _as_title(longest.moment.evidence),
+            event.title or _surest_scene([panel.moment.evidence for panel in panels]),
             event.event_type,
             event.score,
             event.activity,
@@ -124,7 +123,7 @@ class Storyteller:
         )
         captured_at = next((photo.captured_at for photo in photos if photo.captured_at), None)
         return Story(
-            event.title or _as_title(max(evidence, key=lambda each: each.best_merit)),
+            event.title or _surest_scene(evidence),
             event.event_type,
             event.score,
             event.activity,
@@ -140,5 +139,6 @@ class Storyteller:
         return self._writers[kind, name]
 
 
-def _as_title(evidence: Evidence) -> str:
-    return evidence.candidates[0].scene.seen.removesuffix(".")
+def _surest_scene(story: Sequence[Evidence]) -> str:
+    """As a title."""
+    return max(story, key=lambda each: each.best_merit).candidates[0].scene.seen.removesuffix(".")

@@ -71,6 +71,16 @@ def test_a_story_that_failed_says_why_on_its_page_and_in_the_library(page, api, 
     expect(page.locator(".card")).to_contain_text(story["error"]["detail"])
 
 
+def test_the_counts_of_event_types_follow_a_story_that_finishes(page, api, video, rigging):
+    (rigging / "hold").touch()
+    post_video(api, video, wait=0)
+    page.reload()
+    expect(page.locator("#event-all span")).to_have_text("0")
+
+    (rigging / "hold").unlink()
+    expect(page.locator("#event-all span")).to_have_text("1")
+
+
 def test_a_story_deleted_elsewhere_while_it_is_told_leaves_the_library(page, api, video, rigging):
     (rigging / "hold").touch()
     story = post_video(api, video, wait=0).json()

@@ -89,6 +89,7 @@ def test_a_refused_correction_stays_in_its_field_with_the_reason(page, api, phot
 
 def test_a_story_stays_readable_while_it_is_told_again(page, api, video, rigging):
     story = open_story(page, post_video(api, video))
+    old_picture = page.locator('img[src*="/thumbnails/0"]').first.get_attribute("src")
     (rigging / "hold").touch()
     button(page, "Tell again").click()
     page.get_by_label("how many sentences").fill("1")
@@ -101,6 +102,8 @@ def test_a_story_stays_readable_while_it_is_told_again(page, api, video, rigging
     retold = [sentence["text"] for sentence in stored(api, story)["sentences"]]
     expect(page.locator(".sentence")).to_have_text(retold)
     assert len(retold) < len(story["sentences"])
+    # A browser would show the picture that it already has for that address.
+    expect(page.locator('img[src*="/thumbnails/0"]').first).not_to_have_attribute("src", old_picture)
 
 
 def test_every_export_downloads(page, api, video):

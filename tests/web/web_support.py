@@ -4,7 +4,8 @@ from playwright.sync_api import expect
 
 KEY = "open-sesame"
 PATIENCE_MS = 120_000
-NOTE_SEEKS = 'addEventListener("seeking", ({target}) => (target.soughtS = target.currentTime), true)'
+NOTE_SEEKS = """addEventListener(
+    "seeking", ({target}) => Object.assign(target, {hasSought: true, soughtS: target.currentTime}), true)"""
 MARKUP = '<img src=x onerror="alert(1)"> & <b>Mia</b> --> 5'
 
 
@@ -51,6 +52,7 @@ def played_from(page):
     """Chromium's own `played` begins at 0 if the seek came before the metadata."""
     video = page.locator("video")
     expect(video).to_have_js_property("played.length", 1)
+    expect(video).to_have_js_property("hasSought", True)
     return video.evaluate("video => video.soughtS")
 
 

@@ -8,9 +8,12 @@ import { dateOf, label, lengthOf, placeOf, titleOf } from "./wording.js";
 
 const COVER_PICTURES = 3;
 
-export function storyCard(story, signal) {
-  const redraw = (ended) =>
-    keepingFocus(() => (ended ? card.replaceWith(storyCard(ended, signal)) : card.remove()));
+/** `onEnded` is called when an unfinished story is told, fails or is deleted. */
+export function storyCard(story, signal, onEnded) {
+  const redraw = (ended) => {
+    keepingFocus(() => (ended ? card.replaceWith(storyCard(ended, signal, onEnded)) : card.remove()));
+    onEnded();
+  };
   const card = h(
     "li.card",
     {},

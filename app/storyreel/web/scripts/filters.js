@@ -27,6 +27,10 @@ export function apiFilters({ q, event, by, from, to }) {
 }
 
 export function filterBar(events, query) {
+  return h("div.filters", {}, eventChips(events, query), dateMenu(query));
+}
+
+export function eventChips(events, query) {
   const chip = (event, text, count) =>
     h(
       "a.chip",
@@ -40,7 +44,7 @@ export function filterBar(events, query) {
       !(query.q || query.from || query.to) && h("span", {}, count.toLocaleString()),
     );
   const used = events.filter(({ event_type, count }) => count || event_type === query.event);
-  const chips = h(
+  return h(
     "nav.chips",
     { "aria-label": "Event types" },
     chip(
@@ -52,7 +56,6 @@ export function filterBar(events, query) {
       .sort((a, b) => b.count - a.count)
       .map(({ event_type, count }) => chip(event_type, label(event_type), count)),
   );
-  return h("div.filters", {}, chips, dateMenu(query));
 }
 
 function dateMenu(query) {

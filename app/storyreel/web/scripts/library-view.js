@@ -2,8 +2,8 @@
 
 import { exportLibrary, listEvents, listStories, search } from "./api.js";
 import { momentCard, storyCard } from "./cards.js";
-import { h } from "./dom.js";
-import { apiFilters, filterBar } from "./filters.js";
+import { h, keepingFocus } from "./dom.js";
+import { apiFilters, eventChips, filterBar } from "./filters.js";
 import { toast } from "./messages.js";
 import { remember } from "./router.js";
 import { blank, button, heading } from "./widgets.js";
@@ -17,7 +17,7 @@ export async function libraryView({ query, signal }) {
   const [events, moments, stories] = await Promise.all([
     listEvents(),
     query.q ? search({ ...filters, limit: PAGE_SIZE }) : [],
-    storyGrid(filters, signal),
+    storyGrid(filters, signal, () => recount(query, signal).catch((error) => toast(error.message))),
   ]);
   const isFiltered = Object.values(filters).some(Boolean);
   if (!stories && !isFiltered) return { content: welcome() };
@@ -40,8 +40,13 @@ export async function libraryView({ query, signal }) {
   return { content };
 }
 
+async function recount(query, signal) {
+  const chips = eventChips(await listEvents(), query);
+  if (!signal.aborted) keepingFocus(() => document.querySelector("nav.chips")?.replaceWith(chips));
+}
+
 /** Null if there are no stories. After the back button it has as many pages as it had before. */
-async function storyGrid(filters, signal) {
+async function storyGrid(filters, signal, onEnded) {
   const grid = h("ul.grid");
   const more = button("Show more", { class: "button more", onclick: showMore });
   const pagesBefore = history.state?.pages ?? 1;
@@ -51,7 +56,7 @@ async function storyGrid(filters, signal) {
   async function addPage() {
     const page = await listStories({ ...filters, cursor, limit: PAGE_SIZE });
     // Made oldest first, which is the order in which their progress will move.
-    const cards = page.items.reverse().map((story) => storyCard(story, signal));
+    const cards = page.items.reverse().map((story) => storyCard(story, signal, onEnded));
     grid.append(...cards.reverse());
     cursor = page.next_cursor;
     more.hidden = !cursor;
