@@ -59,8 +59,8 @@ class SentenceTokenizer:
 
     def __call__(self, sentences: Sequence[str]) -> list[Vectors]:
         """(64, 768) for each."""
-        return [self._embeddings[self.ids(sentence)] for sentence in sentences]
+        return [self._embeddings[self._ids(sentence)] for sentence in sentences]
 
-    def ids(self, sentence: str) -> list[int]:
+    def _ids(self, sentence: str) -> list[int]:
         ids = [*self._pieces.encode(sentence.lower())[: SENTENCE_TOKENS - 1], self._pieces.eos_id()]
         return ids + [self._pieces.pad_id()] * (SENTENCE_TOKENS - len(ids))

@@ -59,7 +59,7 @@ def calibrate_decoder(bundle: Bundle, features: Vectors, scenes: Sequence[Scene]
         prompts.describing(connector(torch.from_numpy(picture)), seen[prompts.HINTS * n :][: prompts.HINTS])
         for n, picture in enumerate(features[:_PROMPTS])
     ]
-    attempts = [[Attempt(cue) for cue in prompts.FACTS]] * len(asked)
+    attempts = [[Attempt(cue) for cue in (*prompts.FACTS, prompts.OPENING)]] * len(asked)
     asked += [prompts.retelling(text) for text in seen[:_PROMPTS]]
     attempts += [[Attempt(cue) for cue in prompts.TOLD_AT.values()]] * (len(asked) - len(attempts))
     run = partial(LanguageModel(decoder.TorchReader(module)).draft, asked, attempts, ignore_progress)

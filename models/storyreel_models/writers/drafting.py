@@ -19,7 +19,7 @@ from storyreel_models.writers import prompts
 from storyreel_models.writers.language_model import Attempt, Draft, LanguageModel
 from storyreel_models.writers.moment import Moment
 
-_FACTS = Attempt(prompts.MAIN_FACT), Attempt(prompts.PLAIN_FACT), Attempt(prompts.OTHER_FACT)
+_FACTS = [Attempt(cue) for cue in prompts.FACTS]
 _SETTING_THE_SCENE = (*_FACTS, Attempt(prompts.OPENING))
 _GOING_ON = (*_FACTS, Attempt(prompts.PLAIN_FACT, sampled=True))
 _MIN_LOG_CHANCE = -8.5

@@ -15,7 +15,7 @@ OTHER_FACT = ";"
 """The cue for what to say when the main fact has been said already."""
 OPENING = "!"
 """The cue for a sentence that sets the scene: "In a kitchen, a cook prepares food." """
-FACTS = MAIN_FACT, PLAIN_FACT, OTHER_FACT, OPENING
+FACTS = MAIN_FACT, PLAIN_FACT, OTHER_FACT
 TOLD_AT = {Place.OPEN: "<", Place.MIDDLE: "=", Place.CLOSE: ">"}
 _MAX_HINT_CHARACTERS = 160
 
