@@ -19,6 +19,7 @@ from storyreel.store.nodes import Roster
 from storyreel.store.originals import Originals
 from storyreel.store.reader import StoryReader
 from storyreel.store.records import Correction, Filters, Page, Submission, UploadedFile
+from storyreel.store.timeline import positions_at
 from storyreel.telling import check_files, display_name
 from storyreel_models.errors import InvalidOptionError, StoryreelError
 from storyreel_models.media.reading import MediaReader
@@ -103,8 +104,8 @@ class Library:
         if self.originals.bytes_to_fetch(told) <= MAX_FETCHED_BYTES:
             with suppress(StoryreelError, FileNotFoundError), self.originals.files(told) as (video,):
                 return read_still(self.reader, video, time_s)
-        position = sum((sentence.start_s or 0) <= time_s for sentence in story.sentences[1:])
-        return self.stories.thumbnail(story_id, position)
+        starts_s = [sentence.start_s or 0 for sentence in story.sentences]
+        return self.stories.thumbnail(story_id, int(positions_at(starts_s, time_s)))
 
     def delete(self, story_id: str) -> None:
         """A job at work on the story finds it gone when it next reports progress, and stops."""

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from storyreel.store.filters import conditions
 from storyreel.store.records import Filters
 from storyreel.store.tables import embeddings, sentences, stories
+from storyreel.store.timeline import positions_at
 from storyreel_models.vectors import Vectors
 
 _STORIES_AT_ONCE = 32
@@ -75,11 +76,6 @@ class FootageReader:
             return connection.execute(query).all()
 
 
-def _positions_at(starts_s: ArrayLike, times_s: ArrayLike) -> NDArray[np.intp]:
-    """For each time, the last that has started by then, or else the first."""
-    return np.maximum(np.searchsorted(starts_s, times_s, side="right") - 1, 0)
-
-
 def _vectors(row: sa.Row[Any]) -> Vectors:
     return np.frombuffer(row.vectors, "<f2").reshape(-1, row.dimensions).astype(np.float32)
 
@@ -89,9 +85,9 @@ def _footage(row: sa.Row[Any], lines: Sequence[sa.Row[Any]]) -> Footage:
     if row.times_s:
         starts_s = np.array([line.start_s for line in lines])
         # Corrections can part a still shot and leave a sentence no frame. It borrows the one on show.
-        times_s = np.union1d(times_s, np.delete(starts_s, _positions_at(starts_s, times_s)))
-        frames = frames[_positions_at(row.times_s, times_s)]
-        sentence_of_frame = _positions_at(starts_s, times_s)
+        times_s = np.union1d(times_s, np.delete(starts_s, positions_at(starts_s, times_s)))
+        frames = frames[positions_at(row.times_s, times_s)]
+        sentence_of_frame = positions_at(starts_s, times_s)
     title = Passage(row.title, row.is_title_corrected)
     passages = [Passage(line.text, line.corrected_moment is not None) for line in lines]
     return Footage(row.story_id, title, passages, frames, sentence_of_frame, times_s, row.duration_s)

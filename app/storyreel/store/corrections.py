@@ -1,6 +1,5 @@
 """People's corrections: how they are made, and how they outlive the telling that they were made in."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from storyreel.errors import StoryUnfinishedError
 from storyreel.store.records import Correction, SentenceEdit
 from storyreel.store.rows import lock_story
 from storyreel.store.tables import sentences, stories, thumbnails
+from storyreel.store.timeline import positions_at
 from storyreel.store.words import searchable
 from storyreel_models.errors import InvalidOptionError
 from storyreel_models.story import Sentence
@@ -64,7 +64,7 @@ def carry_over(corrected: Sequence[Line], told: Sequence[Sentence]) -> list[Line
     starts = [sentence.start_s or sentence.photo_index or 0 for sentence in told]
     held = defaultdict(list)
     for line in corrected:
-        held[max(bisect_right(starts, line.corrected_moment or 0) - 1, 0)].append(line)
+        held[int(positions_at(starts, line.corrected_moment or 0))].append(line)
     return [line for n, sentence in enumerate(told) for line in _in_place_of(sentence, held[n])]
 
 
