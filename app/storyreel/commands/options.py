@@ -4,10 +4,7 @@ from typing import Annotated
 
 import typer
 
-from storyreel.store.records import Status
-from storyreel_models.story import MAX_SENTENCES, Kind, WriterName
-
-FILTERS = "Filters"
+from storyreel_models.story import MAX_SENTENCES, WriterName
 
 Url = Annotated[
     str | None,
@@ -20,20 +17,3 @@ StoryId = Annotated[str, typer.Argument(metavar="ID", help="As `list` and `searc
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, with the API's field names.")]
 Writer = Annotated[WriterName | None, typer.Option(help="By default, the truest for the kind of story.")]
 Sentences = Annotated[int | None, typer.Option(min=1, max=MAX_SENTENCES, help="About how many, for a video.")]
-
-EventType = Annotated[str | None, typer.Option(help="Such as birthday.", rich_help_panel=FILTERS)]
-Activity = Annotated[str | None, typer.Option(help="Such as tennis.", rich_help_panel=FILTERS)]
-OfKind = Annotated[Kind | None, typer.Option(case_sensitive=False, rich_help_panel=FILTERS)]
-InStatus = Annotated[Status | None, typer.Option(case_sensitive=False, rich_help_panel=FILTERS)]
-CapturedAfter = Annotated[
-    str | None, typer.Option(metavar="YYYY-MM-DD", help="Filmed on or after.", rich_help_panel=FILTERS)
-]
-CapturedBefore = Annotated[
-    str | None, typer.Option(metavar="YYYY-MM-DD", help="Filmed before.", rich_help_panel=FILTERS)
-]
-CreatedAfter = Annotated[
-    str | None, typer.Option(metavar="YYYY-MM-DD", help="Sent on or after.", rich_help_panel=FILTERS)
-]
-CreatedBefore = Annotated[
-    str | None, typer.Option(metavar="YYYY-MM-DD", help="Sent before.", rich_help_panel=FILTERS)
-]
