@@ -23,7 +23,7 @@ from storyreel.store.timeline import positions_at
 from storyreel.telling import check_files, display_name
 from storyreel_models.errors import InvalidOptionError, StoryreelError
 from storyreel_models.media.reading import MediaReader
-from storyreel_models.story import Kind, MediaFile, Options
+from storyreel_models.story import Kind, Options
 
 if TYPE_CHECKING:
     from storyreel.search.hits import Hit
@@ -73,7 +73,8 @@ class Library:
         if expected_sha256 not in (None, sha256):
             raise DifferentFileError(f"The server's {name} is another file than yours. Upload yours.")
         if not known_sha256:
-            check_files(self.reader, Kind.VIDEO, [MediaFile(copy.path, name)])
+            with archive.held(copy, name) as file:
+                check_files(self.reader, Kind.VIDEO, [file])
         video = UploadedFile(name, copy.size_bytes, sha256)
         return self._add(Submission(Kind.VIDEO, options, None, (video,), (copy,)))
 

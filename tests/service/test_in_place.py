@@ -1,10 +1,12 @@
 import hashlib
 import os
 import shutil
+import sys
 
 import pytest
 from service_support import (
     OPTIONS,
+    PATIENCE_S,
     eventually,
     listed,
     media_entries,
@@ -15,7 +17,8 @@ from service_support import (
     story_when,
 )
 
-from storyreel.errors import OriginalGoneError
+from storyreel.decoders import IsolatedReader
+from storyreel.errors import OriginalGoneError, OutsideArchiveError
 from storyreel.settings import Settings
 from storyreel.store.archive import Archive
 from storyreel.store.records import UploadedFile
@@ -152,14 +155,30 @@ def test_a_file_that_grows_while_it_is_hashed_is_refused(tmp_path):
         archive.sha256(archive.look_up(path), lambda: path.write_bytes(b"start and end"))
 
 
-def test_a_link_that_takes_a_videos_place_after_the_check_is_not_read(tmp_path, short_video):
-    archive, path = Archive([tmp_path]), tmp_path / "a.mp4"
-    path.write_bytes(b"video")
-    checked = archive.look_up(path)
-    path.unlink()
-    path.symlink_to(short_video)
+def test_a_link_that_takes_a_folders_place_after_the_check_is_not_followed(archive, party, tmp_path):
+    (folder := archive / "2019").mkdir()
+    checked = Archive([archive]).look_up(party.rename(folder / "a.mp4"))
+    folder.symlink_to(folder.rename(tmp_path / "elsewhere"))  # The size and the time stay as they were.
+
+    with pytest.raises(OutsideArchiveError):
+        Archive([archive]).open(checked)
+
+
+def test_a_pipe_that_takes_a_videos_place_after_the_check_is_not_waited_for(archive, party):
+    checked = Archive([archive]).look_up(party)
+    party.unlink()
+    os.mkfifo(party)
+
     with pytest.raises(UnreadableMediaError, match="changed while it was read"):
-        archive.open(checked)
+        Archive([archive]).open(checked)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a path to an open file")
+def test_a_decoder_reads_the_video_that_was_checked_whatever_takes_its_place(archive, party, video):
+    with Archive([archive]).held(Archive([archive]).look_up(party), party.name) as file:
+        party.unlink()
+        party.symlink_to(video)
+        assert IsolatedReader(PATIENCE_S).video(file).duration_s == 2
 
 
 def test_a_folder_that_the_settings_no_longer_name_is_not_read(tmp_path):

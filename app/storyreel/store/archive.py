@@ -2,9 +2,9 @@
 
 import hashlib
 import os
-import stat
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +12,7 @@ from storyreel.errors import NotFoundError, OriginalGoneError, OutsideArchiveErr
 from storyreel.store.records import ArchivedFile, UploadedFile
 from storyreel.telling import display_name
 from storyreel_models.errors import UnreadableMediaError
+from storyreel_models.story import MediaFile
 
 CHUNK_BYTES = 2**20
 
@@ -32,20 +33,23 @@ class Archive:
                 self._check_inside(given, Path(os.path.realpath(given)))
                 raise
             self._check_inside(given, path)
-            status = path.stat()
-            if not stat.S_ISREG(status.st_mode):
+            if not path.is_file():
                 raise NotFoundError(f"{display_name(given.name)} is not a file. Name one video.")
-            path.open("rb").close()
-        return _as_seen(path, status)
+        with self._open_inside(path) as stream:
+            return _as_seen(path, stream)
 
     def open(self, file: ArchivedFile) -> BinaryIO:
-        """What was opened is checked itself, since a link may have taken its place after `look_up`."""
-        with _naming_a_refusal(file.path):
-            stream = file.path.open("rb")
-        if _as_seen(file.path, os.fstat(stream.fileno())) != file:
+        stream = self._open_inside(file.path)
+        if _as_seen(file.path, stream) != file:
             stream.close()
             raise _changed(file)
         return stream
+
+    @contextmanager
+    def held(self, file: ArchivedFile, name: str) -> Iterator[MediaFile]:
+        """For a decoder, which opens it by a path, and in another process."""
+        with self.open(file) as stream:
+            yield MediaFile(_path_to(stream), name)
 
     def sha256(self, file: ArchivedFile, raise_if_unwanted: Callable[[], None]) -> str:
         digest = hashlib.sha256()
@@ -70,6 +74,14 @@ class Archive:
                 fate = "is no longer below the folders in STORYREEL_ARCHIVE_DIRS. Add its folder there"
         raise OriginalGoneError(f"{video.name} {fate}.")
 
+    def _open_inside(self, path: Path) -> BinaryIO:
+        """What was opened is checked itself, since a link may have taken the place of any part of `path`."""
+        with _naming_a_refusal(path), ExitStack() as unless_inside:
+            stream = unless_inside.enter_context(open(path, "rb", opener=_without_waiting))
+            self._check_inside(path, _path_to(stream).resolve())
+            unless_inside.pop_all()
+        return stream
+
     def _check_inside(self, given: Path, real: Path) -> None:
         is_inside = any(real.is_relative_to(os.path.realpath(folder)) for folder in self._folders)
         if not (given.is_absolute() and is_inside):
@@ -79,7 +91,18 @@ class Archive:
             )
 
 
-def _as_seen(path: Path, status: os.stat_result) -> ArchivedFile:
+def _without_waiting(path: str, flags: int) -> int:
+    """A named pipe in the file's place would keep the thread for ever."""
+    return os.open(path, flags if sys.platform == "win32" else flags | os.O_NONBLOCK)
+
+
+def _path_to(stream: BinaryIO) -> Path:
+    """On Linux it leads to this very file, whatever becomes of its name."""
+    return Path(f"/proc/{os.getpid()}/fd/{stream.fileno()}" if sys.platform == "linux" else stream.name)
+
+
+def _as_seen(path: Path, stream: BinaryIO) -> ArchivedFile:
+    status = os.fstat(stream.fileno())
     return ArchivedFile(path, status.st_size, status.st_mtime_ns)
 
 

@@ -25,7 +25,8 @@ class Originals:
         else:
             video, copy = submission.files[0], self._copy(submission)
             try:
-                yield [MediaFile(copy.path, video.name)]
+                with self.archive.held(copy, video.name) as file:
+                    yield [file]
             finally:
                 # Whatever came of reading it is void if the file changed, or its disk left, meanwhile.
                 self.archive.find(video, [copy])
