@@ -12,9 +12,11 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import repeat
 from multiprocessing.connection import Connection
 from multiprocessing.util import get_temp_dir
+from pathlib import Path
 from typing import Any
 
 from storyreel_models.errors import StoryreelError, UnreadableMediaError
@@ -44,6 +46,14 @@ logger = logging.getLogger(__name__)
 
 class _DecoderLostError(Exception):
     """Says what became of it: "crashed", say."""
+
+
+@dataclass(frozen=True, slots=True)
+class HashedFile(MediaFile):
+    """Equal to its copies: photos that come back from a bucket are known as those that were checked."""
+
+    path: Path = field(compare=False)
+    sha256: str
 
 
 class IsolatedReader(MediaReader):

@@ -2,8 +2,11 @@ import socket
 
 import pytest
 from s3fs import S3FileSystem
+from service_support import PATIENCE_S
 
+from storyreel.decoders import IsolatedReader
 from storyreel.errors import UnavailableError
+from storyreel.store.media import MediaStore
 from storyreel.store.places import RemoteStore, open_place
 
 
@@ -68,3 +71,17 @@ def test_a_store_that_does_not_answer_is_not_taken_for_an_empty_one(s3, tmp_path
             with pytest.raises(UnavailableError):
                 call()
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
+def test_photos_that_were_checked_are_not_decoded_again_on_their_way_back(place, store, photos):
+    media, reader = MediaStore(store.engine, place, store.node_id, 0), IsolatedReader(PATIENCE_S)
+    with media.new_upload() as upload:
+        incoming = upload.create(0, "cat.jpg")
+        incoming.write(memoryview(photos["cat"].read_bytes()))
+        uploaded = [incoming.finish()]
+        checked = reader.photos(upload.files(uploaded))
+        media.keep(upload)
+
+        with media.files(upload.folder, uploaded) as files:
+            assert reader.photos(files) is checked

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import sqlalchemy as sa
 from ulid import ULID
 
+from storyreel.decoders import HashedFile
 from storyreel.errors import InternalError, StartupError, UnavailableError
 from storyreel.store import tables
 from storyreel.store.database import OUTAGES
@@ -135,4 +136,4 @@ class MediaStore:
 
 
 def _files(directory: Path, uploaded: Sequence[UploadedFile]) -> list[MediaFile]:
-    return [MediaFile(directory / str(position), file.name) for position, file in enumerate(uploaded)]
+    return [HashedFile(directory / str(n), file.name, file.sha256) for n, file in enumerate(uploaded)]
