@@ -1,4 +1,4 @@
-"""A full-text index of the stories' words, which the database keeps up to date, and one of their days.
+"""A full-text index of the stories' words, which the database keeps up to date, and wider ones for filters.
 
 The words are already split and case-folded, so neither database is let to parse them in a way of its own.
 """
@@ -7,6 +7,8 @@ from alembic import op
 
 revision = "3"
 down_revision = "2"
+
+_FILTERED = ("event_type", "activity", "kind", "status")
 
 # FTS5 knows rows by integers, and a table's own rowids may change when it is vacuumed or dumped.
 _ADD = """
@@ -47,5 +49,9 @@ def upgrade() -> None:
     op.drop_index("ix_stories_created_at")
     op.drop_index("ix_stories_captured_local")
     op.create_index("ix_stories_id", "stories", ["id", "captured_local"])
+    for first in _FILTERED:
+        others = [other for other in _FILTERED if other != first]
+        op.drop_index(f"ix_stories_{first}")
+        op.create_index(f"ix_stories_{first}", "stories", [first, "id", "captured_local", *others])
     for statement in _SQLITE if op.get_bind().engine.name == "sqlite" else _POSTGRES:
         op.execute(statement)

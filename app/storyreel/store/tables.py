@@ -42,6 +42,8 @@ metadata = sa.MetaData(
     }
 )
 
+_FILTERED = ("event_type", "activity", "kind", "status")
+
 stories = sa.Table(
     "stories",
     metadata,
@@ -82,10 +84,11 @@ stories = sa.Table(
     sa.Column("warnings", sa.JSON, nullable=False),
     # The title's and the sentences' words, case-folded, each between spaces.
     sa.Column("words", sa.Text),
-    sa.Index(None, "event_type", "id"),
-    sa.Index(None, "activity", "id"),
-    sa.Index(None, "kind", "id"),
-    sa.Index(None, "status", "id"),
+    # Each holds the other filters' columns too: whichever is walked, only the page's own rows are read.
+    *(
+        sa.Index(None, first, "id", "captured_local", *(other for other in _FILTERED if other != first))
+        for first in _FILTERED
+    ),
     # In the list's order, so that the stories of a wide range of days need no sorting.
     sa.Index(None, "id", "captured_local"),
 )
