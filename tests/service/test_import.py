@@ -17,6 +17,7 @@ from storyreel.client import Client
 from storyreel.errors import UnavailableError
 from storyreel.importing import importer
 from storyreel.library import Library
+from storyreel.store.reader import StoryReader
 
 pytestmark = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
 
@@ -24,6 +25,7 @@ pytestmark = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setattr(importer, "POLL_EVERY_S", 0.05)
     monkeypatch.setattr(importer, "RETRY_PAUSE_S", 0.05)
 
@@ -109,6 +111,37 @@ def test_an_archive_is_read_in_place_and_followed_when_it_is_rearranged(client, 
     assert (
         client.get(f"/v1/stories/{listed(client)[0]}/files/0").content == (archive / "moved.mp4").read_bytes()
     )
+
+
+@pytest.mark.parametrize("place", ["folder", "archive"])
+def test_a_deleted_story_stays_deleted_until_it_is_asked_for(client, place, request):
+    folder = request.getfixturevalue(place)
+    imported(client, folder)
+    client.delete(f"/v1/stories/{listed(client)[0]}").raise_for_status()
+    (folder / "c.mp4").rename(folder / "moved.mp4")
+
+    result = imported(client, folder)
+
+    assert ending(result) == (0, "0 imported, 2 already there, 0 failed, 1 left out as deleted.")
+    assert ("moved.mp4" in result.stderr, "--include-deleted" in result.stdout) == (True, True)
+    assert len(listed(client)) == 2
+    assert ending(imported(client, folder, "--include-deleted")) == (
+        0,
+        "1 imported, 2 already there, 0 failed.",
+    )
+
+
+def test_what_one_library_deleted_is_new_to_another(client, folder, monkeypatch):
+    imported(client, folder)
+    client.delete(f"/v1/stories/{listed(client)[0]}").raise_for_status()
+    monkeypatch.setattr(StoryReader, "library_id", lambda self: "0" * 26)
+
+    assert ending(imported(client, folder)) == (0, "1 imported, 2 already there, 0 failed.")
+
+
+def test_a_folder_of_photos_is_not_passed_over_in_silence(client, photos):
+    result = imported(client, photos["cat"].parent)
+    assert (result.exit_code, "Photos are not imported" in result.stderr) == (0, True)
 
 
 def test_a_bad_video_in_an_archive_fails_without_being_uploaded(client, archive, black_video, monkeypatch):

@@ -9,7 +9,7 @@ from storyreel.api.bodies import StoryChange
 from storyreel.api.body_limit import SmallJsonRoute
 from storyreel.api.context import CurrentContext
 from storyreel.api.queries import ListQuery, StoryId
-from storyreel.api.schemas import Event, EventList, Story, StoryPage
+from storyreel.api.schemas import Event, EventList, LibraryIdentity, Story, StoryPage
 
 MAX_SQL_INTEGER = 2**31 - 1
 
@@ -65,3 +65,9 @@ def list_events(context: CurrentContext) -> EventList:
     """Every event type, with its count of stories."""
     counts = context.library.events()
     return EventList(items=[Event(event_type=name, count=count) for name, count in counts.items()])
+
+
+@router.get("/library")
+def identify_library(context: CurrentContext) -> LibraryIdentity:
+    """Which library this is, for a program that keeps notes on it."""
+    return LibraryIdentity(id=context.library.stories.library_id())

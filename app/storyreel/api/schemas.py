@@ -138,6 +138,11 @@ class EventList(Document):
     items: list[Event]
 
 
+class LibraryIdentity(Document):
+    id: str = Field(pattern=r"^[0-9A-Z]{26}$", examples=["01JGK0A7M3V9R2T6X4B8C5D1EF"])
+    """It stays with the database, at any address and through a restore."""
+
+
 class Health(Document):
     status: str = Field(examples=["ok"])
 

@@ -12,7 +12,16 @@ from typing import Any, Self, TypedDict, Unpack
 import httpx
 from ulid import ULID
 
-from storyreel.api.schemas import EventList, Health, Moment, MomentList, Story, StoryPage, story_url
+from storyreel.api.schemas import (
+    EventList,
+    Health,
+    LibraryIdentity,
+    Moment,
+    MomentList,
+    Story,
+    StoryPage,
+    story_url,
+)
 from storyreel.client.connection import TIMEOUT, Connection
 from storyreel.client.errors import ClientError, StoryFailedError
 from storyreel.plain_text import one_line
@@ -63,6 +72,10 @@ class Client:
     def ping(self) -> None:
         """Returns if the server is ready for work."""
         self._connection.fetch(Health, "GET", "/readyz")
+
+    def library_id(self) -> str:
+        """The same for as long as the server keeps its database."""
+        return self._connection.fetch(LibraryIdentity, "GET", "/v1/library").id
 
     def tell_video(
         self, path: FilePath, *, writer: str | None = None, sentences: int | None = None, wait: bool = True

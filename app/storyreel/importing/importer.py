@@ -12,6 +12,7 @@ from typing import TypeVar
 from storyreel import errors
 from storyreel.client import Client, ClientError, ProblemError, Story, UnreachableError
 from storyreel.importing.hashes import sha256_of
+from storyreel.importing.history import History
 from storyreel.store.records import Status
 from storyreel_models.errors import InvalidOptionError
 from storyreel_models.story import Kind
@@ -41,6 +42,7 @@ class Result(StrEnum):
     IMPORTED = "imported"
     ALREADY_THERE = "already there"
     FAILED = "failed"
+    DELETED = "left out as deleted"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ class Outcome:
     result: Result
     story: Story | None = None
     reason: str = ""
-    """Why there is no story."""
+    """Why it failed."""
 
     @classmethod
     def unreadable(cls, path: Path, error: OSError) -> "Outcome":
@@ -70,25 +72,29 @@ class _OutageError(ClientError):
 class Importer:
     """One thread is enough: while it hashes and sends a video, the server tells those before.
 
-    It keeps no record of its own. The server knows its stories by their files' hashes, so an import that was
-    cut short is carried on by running it again.
+    The server knows its stories by their files' hashes, so an import that was cut short is carried on by
+    running it again.
     """
 
     def __init__(
         self,
         client: Client,
         cache_dir: Path,
+        history: History,
         on_outcome: Callable[[Outcome], None],
         on_notice: Callable[[str], None],
         writer: str | None = None,
         sentences: int | None = None,
+        include_deleted: bool = False,
     ) -> None:
         self._client = client
         self._cache_dir = cache_dir
+        self._history = history
         self._on_outcome = on_outcome
         self._on_notice = on_notice
         self._writer = writer
         self._sentences = sentences
+        self._include_deleted = include_deleted
         self._unfinished: list[_Handed] = []
         self._max_ahead = MAX_AHEAD
 
@@ -104,10 +110,17 @@ class Importer:
         self._wait_until_fewer_than(self._max_ahead)
         # Each try looks first, since an upload may have arrived although its answer was lost.
         story, is_new = self._persistently(lambda: self._find_or_send(path, sha256))
-        self._report_or_watch(_Handed(path, story.id, is_new), story)
+        if story is None:
+            self._on_outcome(Outcome(path, Result.DELETED))
+        else:
+            self._history.add(sha256)
+            self._report_or_watch(_Handed(path, story.id, is_new), story)
 
-    def _find_or_send(self, path: Path, sha256: str) -> tuple[Story, bool]:
-        stories = self._client.stories(sha256=sha256, kind=Kind.VIDEO)
+    def _find_or_send(self, path: Path, sha256: str) -> tuple[Story | None, bool]:
+        """The video's story, unless that was deleted, and whether it is new."""
+        stories = list(self._client.stories(sha256=sha256, kind=Kind.VIDEO))
+        if not stories and sha256 in self._history and not self._include_deleted:
+            return None, False
         known = next((story for story in stories if story.status is not Status.FAILED), None)
         while True:
             try:

@@ -22,17 +22,20 @@ class Report:
         self.failures: list[Outcome] = []
 
     def counted(self, videos: Iterable[Path]) -> list[Path]:
-        found = list(videos)
+        if not (found := list(videos)):
+            self.notice("This folder holds no video. Photos are not imported: add them on the web page.")
         self._bar.update(self._task, description="Importing", total=len(found) + len(self.failures))
         return found
 
     def add(self, outcome: Outcome) -> None:
         self._counts[outcome.result] += 1
         self._bar.advance(self._task)
-        if outcome.story is None:
+        if outcome.result is Result.FAILED:
             self.failures.append(outcome)
             self.notice(f"Failed: {self._name(outcome)}")
-        elif outcome.result is Result.IMPORTED:
+        elif outcome.result is Result.DELETED:
+            self.notice(f"Left out, since its story was deleted: {self._name(outcome)}")
+        elif outcome.story and outcome.result is Result.IMPORTED:
             self.notice(f"{outcome.story.id} {self._name(outcome)}: {outcome.story.title}")
             for warning in outcome.story.warnings:
                 self.notice(f"Warning: {warning}")
@@ -44,9 +47,12 @@ class Report:
         self._bar.console.out(one_line(text), highlight=False)
 
     def print_sum(self) -> None:
-        typer.echo(", ".join(f"{self._counts[result]} {result}" for result in Result) + ".")
+        shown = [result for result in Result if self._counts[result] or result is not Result.DELETED]
+        typer.echo(", ".join(f"{self._counts[result]} {result}" for result in shown) + ".")
         for failure in self.failures:
             typer.echo(f"  {self._name(failure)}: {one_line(failure.reason)}")
+        if self._counts[Result.DELETED]:
+            typer.echo("To tell the deleted ones again, add --include-deleted.")
 
     def _name(self, outcome: Outcome) -> str:
         return one_line(str(outcome.path.relative_to(self._root)))

@@ -101,6 +101,9 @@ class StoryReader:
         job_id = min(self._unfinished_jobs(kind), default=None)
         return ULID.from_str(job_id).datetime if job_id else None
 
+    def library_id(self) -> str:
+        return str(self._scalar(sa.select(tables.library.c.id)))
+
     def ping(self) -> None:
         self._scalar(sa.select(stories.c.id).limit(1))
 

@@ -85,7 +85,7 @@ function exportMenu({ id, kind }) {
 function confirmDeletion(story) {
   ask({
     title: `Delete “${titleOf(story)}”?`,
-    text: "The story, your corrections and the uploaded files are deleted for good. A video that is read in place from an archive folder stays there, and the next import tells it again.",
+    text: "The story, your corrections and the uploaded files are deleted for good. A video that is read in place from an archive folder stays there.",
     confirm: "Delete",
     isDangerous: true,
     submit: () => deleteStory(story.id),
