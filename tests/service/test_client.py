@@ -102,15 +102,31 @@ def test_an_upload_is_never_held_in_memory_and_its_early_refusal_is_heard(servin
     assert (raised.value.code, peak_bytes < 50 * 10**6) == ("upload_too_large", True)
 
 
-def test_the_address_and_key_come_from_the_environment_and_no_proxy_sees_this_machine(serving, monkeypatch):
+@pytest.mark.parametrize("scheme", ["http", "socks"])
+def test_the_address_and_key_come_from_the_environment_and_no_proxy_sees_this_machine(
+    serving, monkeypatch, scheme
+):
     with serving(api_key="sésame") as http, socket.socket() as proxy:
         proxy.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("http_proxy", f"{scheme}://127.0.0.1:{proxy.getsockname()[1]}")
         monkeypatch.setenv("no_proxy", "")
         monkeypatch.setenv("STORYREEL_URL", str(http.base_url))
         monkeypatch.setenv("STORYREEL_API_KEY", "sésame\n")
         with Client() as storyreel:
             assert "birthday" in storyreel.events()
+
+
+def test_a_proxy_that_cannot_be_used_is_named_as_the_cause(monkeypatch):
+    monkeypatch.setenv("all_proxy", "socks://127.0.0.1:0")
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(ClientError, match="PROXY"):
+        Client("storyreel.invalid")
+
+
+def test_a_key_with_a_line_break_is_refused_and_not_shown():
+    with pytest.raises(ClientError, match="line break") as raised:
+        Client("127.0.0.1:0", "open\nsesame")
+    assert "sesame" not in str(raised.value)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,7 @@ from storyreel.api.statuses import Problem
 from storyreel.client.errors import ClientError, ProblemError, UnreachableError
 
 TIMEOUT = httpx.Timeout(60, connect=10)
-# A proxy that the environment names is for the internet, and is not to see videos bound for this machine.
-NO_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 GATEWAY_STATUSES = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.GATEWAY_TIMEOUT)
 
 D = TypeVar("D", bound=BaseModel)
@@ -22,10 +21,19 @@ D = TypeVar("D", bound=BaseModel)
 
 class Connection:
     def __init__(self, url: str, api_key: str) -> None:
+        if not api_key.isprintable():  # httpx would quote it in its error.
+            raise ClientError("bad_text", "The API key holds a line break or the like. Copy it again.")
         headers = {b"Authorization": f"Bearer {api_key}".encode()} if api_key else {}
         address = _address(url)
         self._url = str(address.copy_with(userinfo=b""))
-        self._http = httpx.Client(base_url=address, headers=headers, timeout=TIMEOUT, mounts=NO_PROXY)
+        try:
+            # A proxy that the environment names is for the internet, and is not to see this machine's videos.
+            direct = httpx.HTTPTransport() if address.host in THIS_MACHINE else None
+            self._http = httpx.Client(base_url=address, headers=headers, timeout=TIMEOUT, transport=direct)
+        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+            raise ClientError(
+                "bad_environment", f"Check the *_PROXY, NO_PROXY and SSL_CERT_* variables. {error}"
+            ) from error
 
     def close(self) -> None:
         self._http.close()
