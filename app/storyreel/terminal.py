@@ -88,5 +88,5 @@ def _label(sentence: ToldSentence, names: Sequence[str]) -> str:
 
 def _state(story: schemas.Story) -> str | None:
     if story.error:
-        return f"failed: {story.error.detail}"
+        return f"{'could not be told again' if story.sentences else 'failed'}: {story.error.detail}"
     return f"is {story.status}, {story.progress:.0%} done" if story.status in UNFINISHED else None

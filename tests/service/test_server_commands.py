@@ -51,6 +51,19 @@ def test_a_failed_story_is_shown_with_its_reason(client, black_video):
 
 
 @on_sqlite
+def test_a_story_whose_retelling_failed_is_not_called_failed(client, short_video, stage):
+    story = post_video(client, short_video).json()
+    stage.fault = RuntimeError("out of luck")
+    assert run(client.base_url, "retell", story["id"], "--sentences", "1").exit_code == 1
+
+    shown = run(client.base_url, "show", story["id"]).stdout
+    assert (story["sentences"][0]["text"] in shown, "cat.mp4 could not be told again: " in shown) == (
+        True,
+        True,
+    )
+
+
+@on_sqlite
 def test_a_storys_text_cannot_steer_the_terminal(client, short_video, engine):
     story_id = post_video(client, short_video).json()["id"]
     text = "[red]cat[/] :cat: \x1b]0;x\x07 \x9b2J \u202e\r\n"
