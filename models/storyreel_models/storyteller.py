@@ -1,5 +1,6 @@
 """File in, story out."""
 
+import threading
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
@@ -42,9 +43,14 @@ def model_version(bundle: Bundle) -> str:
 
 
 class Storyteller:
-    """Safe to call from several threads."""
+    """Safe to call from several threads. They look at pictures side by side, and take turns for the rest.
+
+    The rest keeps every core busy, in thread pools that spin while they wait. Two stories at once would gain
+    no time, and can leave those pools waiting for each other.
+    """
 
     def __init__(self, bundle: Bundle, writers: Collection[WriterName]) -> None:
+        self._turn = threading.Lock()
         checker = Checker.load(bundle)
         with ThreadPoolExecutor(1) as pool:  # Compiling a model keeps only one core busy.
             loading = pool.submit(load_writers, bundle, checker, writers)
@@ -75,11 +81,12 @@ class Storyteller:
         watched = watch(file, reader, self._backbone, part_of(progress, 0, WATCHED))
         video, timeline = watched.video, watched.timeline
         progress(WATCHED)
-        votes = self._ballot.votes(timeline.vectors)
-        event = self._events.classify(votes)
-        cards = self._ballot.are_title_cards(votes)
-        planned = self._storyboard.plan(watched, cards, event, options.sentences)
-        lines = writer.write([panel.moment for panel in planned], part_of(progress, CHOSEN, 1))
+        with self._turn:
+            votes = self._ballot.votes(timeline.vectors)
+            event = self._events.classify(votes)
+            cards = self._ballot.are_title_cards(votes)
+            planned = self._storyboard.plan(watched, cards, event, options.sentences)
+            lines = writer.write([panel.moment for panel in planned], part_of(progress, CHOSEN, 1))
         panels = covering(planned, list(lines))
         sentences = tuple(
             Sentence(line.text, line.evidence, panel.jpeg, round(panel.start_s, 3), round(panel.end_s, 3))
@@ -112,11 +119,12 @@ class Storyteller:
         pixels = [photo.picture.pixels for photo in photos]
         features = self._backbone.features(pixels, part_of(progress, WATCHED / 2, WATCHED))
         vectors = whole(features)
-        event = self._events.classify(self._ballot.votes(vectors))
-        clips = np.split(vectors, len(vectors))
-        evidence = chosen_together(self._retriever.rank(clips, vectors, event))
-        moments = [Moment(*each) for each in zip(features, evidence, strict=True)]
-        lines = writer.write(moments, part_of(progress, CHOSEN, 1))
+        with self._turn:
+            event = self._events.classify(self._ballot.votes(vectors))
+            clips = np.split(vectors, len(vectors))
+            evidence = chosen_together(self._retriever.rank(clips, vectors, event))
+            moments = [Moment(*each) for each in zip(features, evidence, strict=True)]
+            lines = writer.write(moments, part_of(progress, CHOSEN, 1))
         sentences = tuple(
             Sentence(line.text, line.evidence, photos[n].picture.jpeg, photo_index=n)
             for n, line in lines.items()

@@ -58,6 +58,7 @@ def converted(
 def compiled(path: Path, aim: Literal["LATENCY", "THROUGHPUT"]) -> ov.CompiledModel:
     # OpenVINO counts the machine's cores, and not a container's share of them.
     settings = {"PERFORMANCE_HINT": aim, "INFERENCE_NUM_THREADS": cpu_count()}
+    settings["ENABLE_CPU_PINNING"] = False  # Every model, of every process, would pick the same cores.
     if kernels_are_capped():
         settings["INFERENCE_PRECISION_HINT"] = "f32"
     return ov.Core().compile_model(path, "CPU", settings)

@@ -62,7 +62,7 @@ class Reading(Protocol):
 
 class Reader(Protocol):
     def begin(self) -> Reading:
-        """Each reading is for one thread."""
+        """One reading at a time."""
 
 
 def load_reader(adapters: Adapters) -> Reader:
@@ -101,8 +101,10 @@ class OpenVinoReader:
 
 
 def _infer(request: ov.InferRequest, *inputs: Tensor) -> Tensor:
-    outputs = request.infer([each.contiguous().numpy() for each in inputs], share_outputs=True)
-    return torch.from_numpy(outputs[0])
+    """On OpenVINO's own thread: `infer` would set up another pool of threads for each thread that calls."""
+    request.start_async([each.contiguous().numpy() for each in inputs], share_inputs=True)
+    request.wait()
+    return torch.from_numpy(request.get_output_tensor().data)
 
 
 def _trace(decoder: nn.Module) -> ov.Model:
