@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from service_support import PATIENCE_S
 
 from storyreel.exports.files import file_name
 from storyreel.exports.formats import Format
@@ -33,8 +34,7 @@ outlines = st.builds(
     st.lists(texts, min_size=1, max_size=2),
     st.lists(st.builds(Line, texts, texts, st.just(0), st.just(1)), min_size=1, max_size=3),
 )
-quick = settings(derandomize=True, deadline=None, max_examples=100)
-with_ffmpeg = settings(quick, max_examples=10)
+with_ffmpeg = settings(max_examples=10)
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffprobe"), reason="FFmpeg's programs are not installed")
 
 
@@ -52,7 +52,10 @@ def timed_lines(draw):
 
 def piped(text, command):
     done = subprocess.run(
-        [*command.split(), "-hide_banner", "-v", "warning"], input=text.encode(), capture_output=True
+        [*command.split(), "-hide_banner", "-v", "warning"],
+        input=text.encode(),
+        capture_output=True,
+        timeout=PATIENCE_S,
     )
     assert (done.returncode, done.stderr) == (0, b"")
     return done.stdout.decode()
@@ -99,7 +102,6 @@ def test_subrip_leaves_harmless_signs_alone():
     assert subrip([Line("", text, 1, 3599.9996)]) == f"1\n00:00:01,000 --> 01:00:00,000\n{text}\n\n"
 
 
-@quick
 @given(outlines)
 def test_markdown_reads_back_as_the_same_text(outline):
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(markdown(outline))
@@ -135,7 +137,7 @@ class ParsedPage(HTMLParser):
         self.texts.append(data)
 
 
-@settings(quick, max_examples=40)
+@settings(max_examples=40)
 @given(outlines)
 def test_no_text_changes_what_the_web_page_is_made_of(outline):
     jpegs = [bytes([position]) for position in range(len(outline.lines))]
@@ -149,7 +151,6 @@ def test_no_text_changes_what_the_web_page_is_made_of(outline):
     assert sources == [f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" for jpeg in jpegs]
 
 
-@quick
 @given(raw_texts, st.integers(1, 100))
 def test_a_file_name_is_one_that_can_be_saved(title, repeats):
     name = file_name(title * repeats, Format.HTML)
@@ -158,7 +159,6 @@ def test_a_file_name_is_one_that_can_be_saved(title, repeats):
     assert len(name.encode()) <= 255
 
 
-@quick
 @given(raw_texts)
 def test_text_and_json_are_left_with_nothing_that_steers_a_terminal(text):
     document = safe_json(json.dumps(text, ensure_ascii=False))

@@ -1,4 +1,6 @@
+import faulthandler
 import os
+import sys
 import threading
 from contextlib import contextmanager
 
@@ -7,7 +9,7 @@ import httpx
 import pytest
 from PIL import Image
 from s3_server import running_s3_server
-from service_support import PATIENCE_S, Stage
+from service_support import PATIENCE_S, Stage, eventually
 from store_support import Store
 
 from benchmarks.postgres import postgres_programs, running_postgres
@@ -15,6 +17,12 @@ from storyreel.api.context import Context
 from storyreel.node import Model, open_library, open_storage
 from storyreel.server import HttpServer, bind
 from storyreel.settings import PREFIX, Settings
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure():
+    """Python waits for stray threads when pytest is done. That wait fails the run, with their stacks."""
+    faulthandler.dump_traceback_later(PATIENCE_S, exit=True, file=sys.__stderr__)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -88,6 +96,8 @@ def stage(storyteller):
 def library(settings, storage, stage):
     with open_library(settings, storage, Model.of(stage)) as library:
         yield library
+        # A job that recorded its end after Postgres had gone would try for ever, and keep Python from ending.
+        eventually(lambda: not library.queue.claims())
 
 
 @pytest.fixture(scope="session")
@@ -101,14 +111,15 @@ def serving(library, settings):
         with bind("127.0.0.1", port) as listener:
             listener.listen()
             url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            thread = threading.Thread(target=server.run, args=([listener],))
+            thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
             thread.start()
             try:
                 with httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client:
                     yield client
             finally:
                 server.should_exit = True
-                thread.join()
+                thread.join(PATIENCE_S)
+                assert not thread.is_alive(), "the server does not stop"
 
     return serving
 

@@ -1,14 +1,13 @@
 """An S3 server in a process of its own: moto's, on loopback."""
 
 import re
-import subprocess
 import sys
 from contextlib import contextmanager
 from itertools import count
 
 import httpx
 import pytest
-from service_support import PATIENCE_S, eventually
+from service_support import PATIENCE_S, eventually, started
 
 
 class S3Server:
@@ -31,25 +30,22 @@ def running_s3_server(folder):
     """Points this process, and those that it starts, at the server and at nothing else."""
     log = folder / "log"
     command = [sys.executable, "-m", "moto.server", "--host", "127.0.0.1", "--port", "0"]
-    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
-        try:
-            url = eventually(lambda: re.search(r"(http://127\.0\.0\.1:\d+)\D", log.read_text()))[1]
-            with (
-                pytest.MonkeyPatch.context() as patch,
-                httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client,
-            ):
-                for name, value in {
-                    "ENDPOINT_URL": url,
-                    "ACCESS_KEY_ID": "dummy",
-                    "SECRET_ACCESS_KEY": "dummy",
-                    "DEFAULT_REGION": "us-east-1",
-                    "EC2_METADATA_DISABLED": "true",
-                    "CONFIG_FILE": str(folder / "none"),
-                    "SHARED_CREDENTIALS_FILE": str(folder / "none"),
-                }.items():
-                    patch.setenv(f"AWS_{name}", value)
-                patch.setenv("NO_PROXY", "127.0.0.1")
-                patch.setenv("no_proxy", "127.0.0.1")
-                yield S3Server(client)
-        finally:
-            process.kill()
+    with log.open("w") as output, started(command, stdout=output, stderr=output):
+        url = eventually(lambda: re.search(r"(http://127\.0\.0\.1:\d+)\D", log.read_text()))[1]
+        with (
+            pytest.MonkeyPatch.context() as patch,
+            httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client,
+        ):
+            for name, value in {
+                "ENDPOINT_URL": url,
+                "ACCESS_KEY_ID": "dummy",
+                "SECRET_ACCESS_KEY": "dummy",
+                "DEFAULT_REGION": "us-east-1",
+                "EC2_METADATA_DISABLED": "true",
+                "CONFIG_FILE": str(folder / "none"),
+                "SHARED_CREDENTIALS_FILE": str(folder / "none"),
+            }.items():
+                patch.setenv(f"AWS_{name}", value)
+            patch.setenv("NO_PROXY", "127.0.0.1")
+            patch.setenv("no_proxy", "127.0.0.1")
+            yield S3Server(client)

@@ -1,6 +1,7 @@
 """What the tests of the service share, besides fixtures."""
 
 import socket
+import subprocess
 import threading
 import time
 from contextlib import contextmanager
@@ -31,8 +32,8 @@ class Stage:
         try:
             if self.fault:
                 raise self.fault
-            while not self.curtain_up.wait(0.01):
-                progress(0.25)
+            # Not for ever: a test that fails with the curtain down may wait for this story as it unwinds.
+            eventually(lambda: self.curtain_up.is_set() or progress(0.25))
             run["story"] = self._storyteller.tell_video(file, options, progress, self.reader or reader)
             return run["story"]
         finally:
@@ -73,6 +74,16 @@ def half_sent_upload(client, declared_bytes=10**7, sent_bytes=0):
             + bytes(sent_bytes)
         )
         yield connection
+
+
+@contextmanager
+def started(command, **options):
+    """A process that is killed when the block ends, where `Popen` alone would wait for it."""
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def eventually(condition):

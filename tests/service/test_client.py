@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from service_support import PATIENCE_S
 
 from storyreel.api.queries import FilterQuery
 from storyreel.client import (
@@ -44,7 +45,7 @@ def answering(status):
 def test_importing_the_client_loads_no_heavy_library():
     heavy = {"av", "dbos", "fastapi", "numpy", "PIL", "sqlalchemy", "starlette", "torch"}
     script = f"import sys, storyreel.client, storyreel.importing.report; print({heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=PATIENCE_S) == "set()\n"
 
 
 def test_the_client_has_every_filter_of_the_api():

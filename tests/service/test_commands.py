@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from service_support import PATIENCE_S
 from typer.testing import CliRunner
 
 from benchmarks.server_process import STORYREEL
@@ -17,7 +18,13 @@ from storyreel_models.storyteller import Storyteller
 
 def run(*arguments, **settings):
     environment = os.environ | {f"STORYREEL_{name.upper()}": str(value) for name, value in settings.items()}
-    return subprocess.run([STORYREEL, *map(str, arguments)], env=environment, capture_output=True, text=True)
+    return subprocess.run(
+        [STORYREEL, *map(str, arguments)],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=2 * PATIENCE_S,
+    )
 
 
 @pytest.fixture
@@ -93,4 +100,4 @@ def test_the_slower_of_two_servers_that_start_on_one_port_says_that_it_is_taken(
 def test_help_imports_no_heavy_library():
     heavy = {"av", "dbos", "fastapi", "httpx", "numpy", "sqlalchemy", "torch"}
     script = f"import sys, storyreel.cli; print({heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=PATIENCE_S) == "set()\n"

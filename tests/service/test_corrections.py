@@ -2,7 +2,7 @@ import json
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from service_support import listed, patch, post_photos, post_video, problem, read, story_when
 
@@ -124,7 +124,6 @@ def test_only_a_story_that_has_been_told_can_be_corrected(client, short_video, s
     problem(patch(client, {"id": "0" * 26}, title="Ours"), 404, "not_found")
 
 
-@settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.sets(st.integers(1, 59), max_size=6), st.sets(st.integers(0, 59), max_size=6))
 def test_every_correction_is_carried_over_to_a_clip_that_holds_its_moment(cuts, moments):
     told = [Sentence("Told.", (), b"new", *span) for span in pairwise([0, *sorted(cuts), 60])]

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 from media_support import media
-from service_support import eventually, media_files, post_video, story_when
+from service_support import PATIENCE_S, eventually, media_files, post_video, story_when
 
 from storyreel.decoders import MAX_TRIES, IsolatedReader
 from storyreel_models.errors import UnreadableMediaError
@@ -22,7 +22,10 @@ def endless(tmp_path):
 
 def test_a_child_process_gives_the_same_frames_and_reports_its_progress(video):
     fractions = []
-    there, here = IsolatedReader(600).video(media(video), fractions.append), IN_PROCESS.video(media(video))
+    there, here = (
+        IsolatedReader(PATIENCE_S).video(media(video), fractions.append),
+        IN_PROCESS.video(media(video)),
+    )
 
     assert [(f.time_s, f.picture.jpeg) for f in there.frames] == [
         (f.time_s, f.picture.jpeg) for f in here.frames
@@ -33,7 +36,7 @@ def test_a_child_process_gives_the_same_frames_and_reports_its_progress(video):
 
 def test_photos_keep_their_order_and_the_first_bad_one_is_named(photos, tmp_path):
     files = [media(path) for path in photos.values()]
-    reader = IsolatedReader(600)
+    reader = IsolatedReader(PATIENCE_S)
     assert [photo.picture.jpeg for photo in reader.photos(files)] == [
         photo.picture.jpeg for photo in IN_PROCESS.photos(files)
     ]
@@ -54,7 +57,7 @@ def test_a_photo_does_not_wait_for_the_one_before_it(endless, tmp_path):
             raise StopIteration
 
     with pytest.raises(StopIteration):
-        IsolatedReader(timeout_s=10).photos([endless, media(second)], stop_once_the_second_is_open)
+        IsolatedReader(PATIENCE_S).photos([endless, media(second)], stop_once_the_second_is_open)
 
 
 def test_a_file_that_hangs_its_decoder_fails_alone(client, stage, short_video, data_dir):
@@ -86,7 +89,7 @@ def test_a_photo_that_keeps_crashing_its_decoder_is_named(photos, endless):
                 killed.append(decoder)
                 decoder.kill()
 
-    reader = IsolatedReader(600)
+    reader = IsolatedReader(PATIENCE_S)
     eventually(lambda: not multiprocessing.active_children())
     with pytest.raises(UnreadableMediaError, match=r"crashed on endless\.jpg"):
         reader.photos([media(photos["cat"]), endless], kill_decoder_at_the_second_photo)
@@ -98,15 +101,15 @@ def test_a_decoder_that_is_killed_once_is_given_another_try(photos, endless):
         if endless.path.is_fifo():
             for decoder in multiprocessing.active_children():
                 decoder.kill()
-                decoder.join()
+                decoder.join(PATIENCE_S)
             endless.path.unlink()
             endless.path.write_bytes(photos["cat"].read_bytes())
 
-    assert len(IsolatedReader(600).photos([endless], kill_decoder_and_mend_the_file)) == 1
+    assert len(IsolatedReader(PATIENCE_S).photos([endless], kill_decoder_and_mend_the_file)) == 1
 
 
 def test_cancelling_ends_a_decoder_that_hangs(endless):
     ticks = iter(range(2))
     with pytest.raises(StopIteration):
-        IsolatedReader(600).video(endless, lambda fraction: next(ticks))
+        IsolatedReader(PATIENCE_S).video(endless, lambda fraction: next(ticks))
     eventually(lambda: not multiprocessing.active_children())

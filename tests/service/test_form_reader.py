@@ -34,7 +34,7 @@ def assert_received_whole(root, contents, piece_bytes):
         ]
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(max_examples=40)
 @given(contents=st.lists(near_boundaries, min_size=1, max_size=3), piece_bytes=st.integers(1, 100))
 def test_files_arrive_whole_however_the_body_is_cut(tmp_path_factory, contents, piece_bytes):
     assert_received_whole(tmp_path_factory.mktemp("media"), contents, piece_bytes)
@@ -60,7 +60,6 @@ def test_only_a_large_mp4_leaves_the_systems_cache(tmp_path, monkeypatch, head, 
     assert bool(advised) == leaves
 
 
-@settings(derandomize=True)
 @given(st.text(st.characters() | st.sampled_from("/\\\x1b\0")))
 def test_a_display_name_is_printable_and_has_no_folder(given_name):
     name = display_name(given_name)

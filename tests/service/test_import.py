@@ -4,11 +4,12 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from types import SimpleNamespace
 
 import httpx
 import pytest
-from service_support import PATIENCE_S, eventually, listed, media_files, post_video
+from service_support import PATIENCE_S, eventually, listed, media_files, post_video, started
 from typer.testing import CliRunner
 
 from benchmarks.server_process import STORYREEL
@@ -207,7 +208,7 @@ def test_it_sits_out_a_restart_of_the_server_but_not_for_ever(
         with serving() as server:
             run = pool.submit(imported, server, folder)
             eventually(lambda: len(listed(client)) == 3)
-        eventually(lambda: pings)
+        eventually(lambda: pings or run.done())
         stage.curtain_up.set()
         if comes_back:
             with serving(port=server.base_url.port):
@@ -217,13 +218,16 @@ def test_it_sits_out_a_restart_of_the_server_but_not_for_ever(
             assert "Error: No answer from" in run.result().stderr
 
 
-def test_after_ctrl_c_a_second_run_carries_on(client, folder, stage):
+def test_after_ctrl_c_a_second_run_carries_on(client, folder, stage, request):
     stage.curtain_up.clear()
     command = [STORYREEL, "import", folder, "--url", str(client.base_url), "--writer", "retrieve"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+    # A test run in the background ignores Ctrl-C, and so would its child.
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT)))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with started(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         eventually(lambda: listed(client))
         process.send_signal(signal.SIGINT)
-        said, _ = process.communicate()
+        said, _ = process.communicate(timeout=PATIENCE_S)
     assert (process.returncode, "again to carry on" in said, "Traceback" in said) == (130, True, False)
 
     stage.curtain_up.set()

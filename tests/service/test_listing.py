@@ -104,7 +104,7 @@ def test_common_and_rare_words_find_just_the_stories_that_have_them(own_settings
     with open_storage(own_settings) as storage:
         ids = fill(storage.engine, (MadeUpVideo("Ours", [text]) for text in texts))
 
-        @settings(derandomize=True, deadline=None, max_examples=40, database=None)
+        @settings(max_examples=40)
         @given(
             st.lists(
                 st.sampled_from([*vocabulary, "OURS", "AND"]) | st.text(max_size=3), min_size=1, max_size=3

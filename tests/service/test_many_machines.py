@@ -21,7 +21,7 @@ class Cluster:
             "database_url": database_url,
             "media_url": f"s3://{self._bucket}/media",
             "writers": "retrieve",
-            "node_timeout_s": 6,
+            "node_timeout_s": 15,  # Or a busy machine would make a sound worker seem dead.
         }
         command = rigged.command(folder, "serve", "--port", 0, "--no-worker")
         self.client = stack.enter_context(server_process(folder / "api", command, **self._settings)).client
@@ -29,7 +29,7 @@ class Cluster:
     def have_workers(self, wanted):
         for worker in self.workers[wanted:]:
             worker.process.terminate()
-            worker.process.wait()
+            worker.process.wait(PATIENCE_S)
         self.workers = [worker for worker in self.workers if worker.process.poll() is None]
         while len(self.workers) < wanted:
             folder, command = (
@@ -89,9 +89,11 @@ def test_a_story_whose_worker_only_stalled_has_one_result(cluster, short_video):
     story_id, stalled = cluster.held_story(short_video)
 
     stalled.process.send_signal(signal.SIGSTOP)
-    cluster.hold.unlink()
-    story = story_when(cluster.client, story_id, "done", "failed")
-    stalled.process.send_signal(signal.SIGCONT)
+    try:
+        cluster.hold.unlink()
+        story = story_when(cluster.client, story_id, "done", "failed")
+    finally:
+        stalled.process.send_signal(signal.SIGCONT)
 
     eventually(lambda: f"Story {story_id} is dropped" in stalled.log.read_text())
     assert story["sentences"]

@@ -28,7 +28,9 @@ def test_schemathesis_finds_no_fault(client, serving, photos, tmp_path):
     # It sends sets of real pictures, over which the other writers would take minutes.
     with serving(writers={"retrieve"}) as quick:
         schema = f"{quick.base_url}/openapi.json"
-        result = subprocess.run([*command, schema], cwd=tmp_path, capture_output=True, text=True)
+        result = subprocess.run(
+            [*command, schema], cwd=tmp_path, capture_output=True, text=True, timeout=2 * PATIENCE_S
+        )
     assert result.returncode == 0, result.stdout + result.stderr
 
 

@@ -2,9 +2,9 @@ import logging
 import socket
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from service_support import post_photos, post_video, problem
+from service_support import PATIENCE_S, post_photos, post_video, problem
 
 from storyreel.api import file_routes
 
@@ -40,7 +40,6 @@ def test_no_name_makes_a_file_something_that_a_browser_runs(client, photos, tmp_
     assert {headers["x-content-type-options"] for headers in answers} == {"nosniff"}
 
 
-@settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.integers(0, 20), st.integers(0, 20), st.integers(1, 15))
 def test_a_range_selects_the_bytes_that_it_names(first, last, size):
     for header, is_named in {
@@ -69,6 +68,7 @@ def test_a_paused_player_does_not_make_a_stopping_server_cancel_its_request(
     url = post_video(client, padded).json()["files"][0]["url"]
 
     with socket.socket() as player, serving() as other:
+        player.settimeout(PATIENCE_S)
         player.connect((other.base_url.host, other.base_url.port))
         player.sendall(f"GET {url} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         assert b" 200 " in player.recv(100)

@@ -28,7 +28,11 @@ def held(client, short_video, stage):
     return post_video(client, short_video, wait=0).json()
 
 
-def test_a_running_story_gives_its_stage_and_expected_time_and_at_last_itself(client, held, stage):
+def test_a_running_story_gives_its_stage_and_expected_time_and_at_last_itself(
+    client, held, stage, monkeypatch
+):
+    # As for a first story. The worker's pace is that of whichever test came before.
+    monkeypatch.setattr(Pace, "seconds_left", lambda _, *now, real=Pace.seconds_left: real(Pace(), *now))
     with following(client, held) as events:
         running = next(data for _, data in events if data["eta_s"])
         assert running.pop("eta_s") > 0

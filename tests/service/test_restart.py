@@ -90,7 +90,7 @@ def test_an_upload_that_fills_the_disk_is_refused_and_harms_no_other_story(tmp_p
     on_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, tmp_path / "data"]
     if (
         not shutil.which("unshare")
-        or subprocess.run([*on_small_disk, "true"], capture_output=True).returncode
+        or subprocess.run([*on_small_disk, "true"], capture_output=True, timeout=PATIENCE_S).returncode
     ):
         pytest.skip("this system lets no process mount a file system of its own")
     head = b'--x\r\nContent-Disposition: form-data; name="file"\r\n\r\n'

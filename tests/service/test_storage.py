@@ -4,7 +4,8 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from subprocess import PIPE, Popen
+from select import select
+from subprocess import PIPE
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +13,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from fsspec.implementations.local import LocalFileSystem
-from service_support import Stage, eventually, media_entries, media_files
+from service_support import PATIENCE_S, Stage, eventually, media_entries, media_files, started
 from store_support import Store, told
 from ulid import ULID
 
@@ -69,15 +70,15 @@ def test_processes_that_start_at_once_on_an_empty_database_all_migrate_it(own_se
     with ExitStack() as stack:
         starts = [
             stack.enter_context(
-                Popen([sys.executable, "-c", script], env=environment, stdin=PIPE, stdout=PIPE, bufsize=0)
+                started([sys.executable, "-c", script], env=environment, stdin=PIPE, stdout=PIPE, bufsize=0)
             )
             for _ in range(3)
         ]
         for start in starts:
-            start.stdout.readline()
+            assert select([start.stdout], [], [], PATIENCE_S)[0]
         for start in starts:
             start.stdin.write(b"go\n")
-    assert [start.returncode for start in starts] == [0, 0, 0]
+        assert [start.wait(PATIENCE_S) for start in starts] == [0, 0, 0]
     assert len(list(own_settings.data_dir.glob("media/library-*"))) == 1
 
 
@@ -242,6 +243,6 @@ def test_an_orderly_stop_queues_the_story_again_and_counts_no_attempt(store):
 
         worker.stop()
 
-        assert isinstance(run.exception(), WorkerStopped)
+        assert isinstance(run.exception(PATIENCE_S), WorkerStopped)
     assert store.stories.get(story_id).status is Status.QUEUED
     assert store.ledger.begin(store.jobs[0]).attempt == 1

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from service_support import PATIENCE_S
+
 OPT_OUTS = ("CI", "HF_HUB_DISABLE_TELEMETRY", "DISABLE_TELEMETRY", "DO_NOT_TRACK", "HF_HUB_OFFLINE")
 
 
@@ -20,6 +22,7 @@ def run_watched(code, folder):
         cwd=Path(__file__).parent,
         capture_output=True,
         text=True,
+        timeout=PATIENCE_S,
     )
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
-from service_support import Stage
+from service_support import PATIENCE_S, Stage
 from store_support import Store, told
 
 from benchmarks.postgres import postgres_programs
@@ -32,7 +32,7 @@ def upgraded(new_database, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name("released") / release, tmp_path)
     if url:
         psql = [postgres_programs() / "psql", "--quiet", "--set=ON_ERROR_STOP=1", "--file=dump.sql", url]
-        subprocess.run(psql, cwd=tmp_path, check=True)
+        subprocess.run(psql, cwd=tmp_path, check=True, timeout=PATIENCE_S)
     with open_storage(Settings(data_dir=tmp_path / "data", database_url=url)) as storage:
         yield Store(storage)
 

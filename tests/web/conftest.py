@@ -6,6 +6,7 @@ import subprocess
 import pytest
 import rigged
 from playwright.sync_api import expect, sync_playwright
+from service_support import PATIENCE_S
 from web_support import KEY, NOTE_SEEKS, PATIENCE_MS, sign_in
 
 from benchmarks.server_process import SERVE, server_process
@@ -103,7 +104,9 @@ def converted(video, tmp_path):
     """Gives the test video as ffmpeg writes it with these options."""
 
     def converted(name, *options):
-        subprocess.run([program("ffmpeg"), "-v", "error", "-i", video, *options, tmp_path / name], check=True)
+        # It would stop to wait for the terminal, in a run in the background.
+        command = [program("ffmpeg"), "-nostdin", "-v", "error", "-i", video, *options, tmp_path / name]
+        subprocess.run(command, check=True, timeout=PATIENCE_S)
         return tmp_path / name
 
     return converted
