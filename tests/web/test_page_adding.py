@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 from playwright.sync_api import expect
 from service_support import listed, post_video
@@ -11,6 +13,13 @@ def choose(page, paths):
     with page.expect_file_chooser() as chooser:
         button(page, "Choose files").click()
     chooser.value.set_files(paths)
+
+
+def drop(page, paths):
+    devtools = page.context.new_cdp_session(page)
+    files = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": files})
 
 
 def centre(locator):
@@ -39,14 +48,21 @@ def test_a_video_shows_its_progress_and_then_its_storyboard(page, api, video, ri
 def test_of_several_dropped_files_a_bad_one_gives_its_reason_and_the_rest_are_told(page, converted, tmp_path):
     (tmp_path / "notes.mp4").write_text("Buy candles.")
     paths = [converted("a.mp4", "-t", "2"), tmp_path / "notes.mp4", converted("b.mp4", "-t", "3")]
-    devtools = page.context.new_cdp_session(page)
-    files = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
-    for step in ("dragEnter", "dragOver", "drop"):
-        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": files})
+    drop(page, paths)
 
     expect(page.get_by_role("alert").filter(has_text="notes.mp4")).to_contain_text("not a video")
     expect(page.locator(".card .excerpt")).to_have_count(2)
     expect_pictures(page.locator(".card img"))
+
+
+def test_a_dropped_folder_is_explained_and_the_files_beside_it_are_taken(page, photos, tmp_path):
+    page.clock.install()
+    page.clock.pause_at(datetime(2100, 1, 1, tzinfo=UTC))  # Or the message could be gone before it is seen.
+    drop(page, [tmp_path, photos["cat"]])
+
+    expect(page.locator("#toast")).to_contain_text("Folders are left out")
+    expect_order(page, ["cat"])
+    expect(page.locator(".upload")).to_have_count(0)
 
 
 def test_an_upload_that_broke_off_can_be_tried_again(page, api, photos):

@@ -52,7 +52,7 @@ const storyUrl = (id) => `/v1/stories/${id}`;
 export const listEvents = async () => (await call("GET", "/v1/events")).items;
 export const search = async (query) => (await call("GET", url("/v1/search", query))).items;
 export const getStory = async (id) => withFreshPictures(await call("GET", storyUrl(id)));
-export const correct = (id, changes) => call("PATCH", storyUrl(id), changes);
+export const correct = async (id, changes) => withFreshPictures(await call("PATCH", storyUrl(id), changes));
 export const deleteStory = (id) => sendSignedIn("DELETE", storyUrl(id));
 export const exportLibrary = async () => (await sendSignedIn("GET", "/v1/export")).blob();
 export const exportUrl = (id, format) => url(`${storyUrl(id)}/export`, { format });

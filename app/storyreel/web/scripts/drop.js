@@ -1,5 +1,7 @@
 // Lets files be dropped anywhere on the page.
 
+import { toast } from "./messages.js";
+
 export function acceptDrops(onFiles) {
   const showTarget = (isShown) => document.body.classList.toggle("dropping", isShown);
   const forFiles = (handle) => (event) => {
@@ -16,7 +18,12 @@ export function acceptDrops(onFiles) {
     "drop",
     forFiles(({ dataTransfer }) => {
       showTarget(false);
-      onFiles([...dataTransfer.files]);
+      // A folder passes for a file, until its upload breaks off with no reason.
+      const dropped = [...dataTransfer.items].filter(({ kind }) => kind === "file");
+      const files = dropped.filter((item) => !item.webkitGetAsEntry()?.isDirectory);
+      if (files.length < dropped.length)
+        toast("Folders are left out. Drop the files inside, or run “storyreel import” on the folder.");
+      if (files.length) onFiles(files.map((item) => item.getAsFile()));
     }),
   );
 }
