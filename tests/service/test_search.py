@@ -186,3 +186,28 @@ def test_a_sentence_is_found_by_its_very_words_though_it_holds_no_frame(store, s
         q: [hit.time_s for hit in node.find(q, Filters(), 20)] for q in ("Rosalind", "bowl", "bowling")
     }
     assert times_s == {"Rosalind": [30], "bowl": [0], "bowling": []}
+
+
+def test_among_thousands_of_frames_one_word_finds_its_picture_and_no_look_alike(store, seen):
+    videos = (MadeUpVideo("Ours", ["Time passes."], np.tile(frame, (1000, 1))) for frame in seen.values())
+    names = dict(zip(fill(store.engine, videos), seen, strict=True))
+    node = LazySearch(store.engine)
+    expected = {
+        **{name: [name] for name in seen},
+        "cup": ["coffee"],
+        "bike": ["motorcycle"],
+        # The corpus lacks these words.
+        "Katze": ["cat"],
+        "gato": ["cat"],
+        **{absent: [] for absent in ("dog", "tiger", "cake", "beach", "car", "qwerty")},
+    }
+
+    assert {q: [names[hit.story_id] for hit in node.find(q, Filters(), 20)] for q in expected} == expected
+
+
+def test_a_word_finds_its_sentence_though_countless_other_frames_fit_better(store, seen):
+    frames = np.stack([seen["cat"]] * 3000 + [seen["rocket"]])
+    (story_id,) = fill(store.engine, [MadeUpVideo("Ours", ["Time passes."] * 3000 + ["A cat."], frames)])
+
+    hits = LazySearch(store.engine).find("cat", Filters(), 20)
+    assert [(hit.story_id, hit.text) for hit in hits] == [(story_id, "Time passes."), (story_id, "A cat.")]

@@ -13,7 +13,6 @@ _SPREAD = 0.78
 """Gives the fits of reshaped sentences the spread of plain cosines."""
 _RIVALS = 2048
 _SHARPNESS = 60
-_RIVALRY = 0.7
 
 
 class SentenceSpace:
@@ -24,7 +23,8 @@ class SentenceSpace:
         self._mean = sentences.mean(axis=0)
         self._whitening = (axes * (variances + variances.mean()) ** -_WHITENING) @ axes.T
         self._main_axes = axes[:, -CODED_DIMENSIONS:].copy()
-        self._rivals = _SHARPNESS * self.reshaped(sentences[:: max(len(sentences) // _RIVALS, 1)])
+        self.sentences = self.reshaped(sentences)
+        self._rivals = self.sentences[:: max(len(sentences) // _RIVALS, 1)].copy()
 
     def reshaped(self, sentences: Vectors) -> Vectors:
         """Without what all sentences share. The dot product of one with a frame is their fit."""
@@ -35,7 +35,17 @@ class SentenceSpace:
         shortened: Vectors = vectors @ self._main_axes
         return shortened
 
-    def handicaps(self, frames: Vectors) -> Vectors:
-        """What to take from each frame's fit, or those that fit many sentences would win every search."""
-        rivalry: Vectors = np.log(np.exp(frames @ self._rivals.T).mean(axis=1)) / _SHARPNESS
-        return rivalry * np.float32(_RIVALRY)
+    def likeness(self, sentence: Vectors) -> Vectors:
+        """Its cosine with each of `sentences`, once reshaped."""
+        return self.sentences @ self.reshaped(sentence) / np.float32(_SPREAD**2)
+
+    def rivalry(self, frames: Vectors) -> Vectors:
+        """How well the corpus's best sentences fit each frame: a soft maximum."""
+        rivalry: Vectors = np.log(np.exp(_SHARPNESS * frames @ self._rivals.T).mean(axis=1)) / _SHARPNESS
+        return rivalry
+
+
+def odds(frames: Vectors, reshaped: Vectors, rivalry: Vectors) -> Vectors:
+    """(frames, sentences): how many times as likely a sentence is of a frame as the corpus's average one."""
+    times: Vectors = np.exp(_SHARPNESS * (frames @ reshaped.T - rivalry[:, None]))
+    return times

@@ -32,6 +32,7 @@ class Wording:
     def __init__(self, query: str) -> None:
         self.words = frozenset(word for word in split_words(query) if lemmas(word) or not word.isalpha())
         """Those that carry meaning."""
+        self.lemmas = lemmas(" ".join(self.words))
 
     @property
     def is_english(self) -> bool:
