@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from storyreel.search.space import SentenceSpace, odds
 from storyreel.search.wording import Wording
@@ -23,7 +24,7 @@ _FAMILIARITY = 0.1
 _STRANGE_WORDS = 0.025
 """Gibberish lies near the middle of the space, and so fits every frame a little."""
 _LOWEST_BAR, _BAR_A_DOUBLING = 0.045, 0.004
-"""What the best frame must reach. The more frames there are, the nearer one comes by chance."""
+"""What a frame must reach. The more frames there are, the nearer one comes by chance."""
 _BELOW_THE_BEST = 0.05
 """Far weaker frames than the best one are mostly look-alikes."""
 
@@ -53,7 +54,7 @@ class Claim:
     words: list[_Witnesses]
 
     def evidence(self, frames: Vectors, rivalry: Vectors) -> Vectors:
-        """For each frame, to be held against `least_evidence`."""
+        """For each frame, in the units of a cosine."""
         evidence: Vectors = frames @ self.vector - self.doubt
         for word in self.words:
             # The chance that a sentence for this frame, drawn from the corpus by its fit, has the word.
@@ -86,7 +87,7 @@ class Concordance:
         return Claim(vector, doubt, words)
 
 
-def least_evidence(best: float, frames_searched: int) -> float:
-    """What a frame needs, where `best` is the most that any has."""
+def convincing(evidence: Vectors, frames_searched: int) -> NDArray[np.bool_]:
+    """Which of a search's likeliest frames show what it asks for."""
     bar = _LOWEST_BAR + _BAR_A_DOUBLING * math.log2(max(frames_searched / _FEW_FRAMES, 1))
-    return max(bar, best - _BELOW_THE_BEST)
+    return evidence >= max(bar, float(evidence.max()) - _BELOW_THE_BEST)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storyreel.search.footage import Footage
-from storyreel.search.presence import Claim, least_evidence
+from storyreel.search.presence import Claim, convincing
 from storyreel.search.space import SentenceSpace
 from storyreel.search.wording import Wording
 from storyreel_models.vectors import Vectors
@@ -30,9 +30,9 @@ class Query:
 class _Candidates:
     """A story's likeliest frames."""
 
+    footage: Footage
     rows: NDArray[np.intp]
-    scores: Vectors
-    evidence: Vectors
+    fits: Vectors
     are_said: NDArray[np.bool_]
     """The story's words vouch for it, whatever it shows."""
 
@@ -41,33 +41,33 @@ def score_frames(
     query: Query, shortlist: Sequence[Footage], frames_searched: int, space: SentenceSpace
 ) -> Iterator[tuple[Footage, Vectors]]:
     """A score for each frame of the stories that answer. It is minus infinity for a frame that does not."""
-    weighed = [_candidates(query, each, _WEIGHED_FRAMES // len(shortlist), space) for each in shortlist]
-    least = least_evidence(max((float(each.evidence.max()) for each in weighed), default=0), frames_searched)
-    for footage, candidates in zip(shortlist, weighed, strict=True):
-        answers = (candidates.evidence >= least) | candidates.are_said
-        if len(rows := candidates.rows[answers]):
-            scores = np.full(len(footage.frames), -np.inf, np.float32)
-            scores[rows] = candidates.scores[answers]
-            if footage.duration_s is not None:
-                scores[rows] = _supported(scores[rows], footage.times_s[rows])
-            yield footage, scores
+    if not shortlist:
+        return
+    stories = [_candidates(query, footage, _WEIGHED_FRAMES // len(shortlist)) for footage in shortlist]
+    # One large product is much quicker than one for each story.
+    frames = np.concatenate([story.footage.frames[story.rows] for story in stories])
+    rivalry = space.rivalry(frames)
+    are_shown = convincing(query.claim.evidence(frames, rivalry), frames_searched)
+    ends = np.cumsum([len(story.rows) for story in stories])
+    for story, end in zip(stories, ends, strict=True):
+        its = slice(end - len(story.rows), end)
+        answers = are_shown[its] | story.are_said
+        if len(rows := story.rows[answers]):
+            scores = np.full(len(story.footage.frames), -np.inf, np.float32)
+            scores[rows] = (story.fits - _RIVALRY * rivalry[its])[answers]
+            if story.footage.duration_s is not None:
+                scores[rows] = _supported(scores[rows], story.footage.times_s[rows])
+            yield story.footage, scores
 
 
-def _candidates(query: Query, footage: Footage, most: int, space: SentenceSpace) -> _Candidates:
+def _candidates(query: Query, footage: Footage, most: int) -> _Candidates:
     mentions = query.wording.mentions(footage)
     fits = footage.frames @ query.reshaped + mentions.bonus
     best_first = np.argsort(-fits, kind="stable")
     # A title is true of the whole story, and so points to no more than its likeliest moment.
     titled = best_first[mentions.with_title[best_first]][:1]
     rows = np.union1d(best_first[:most], titled)
-    frames = footage.frames[rows]
-    rivalry = space.rivalry(frames)
-    return _Candidates(
-        rows,
-        fits[rows] - _RIVALRY * rivalry,
-        query.claim.evidence(frames, rivalry),
-        mentions.by_sentence[rows] | np.isin(rows, titled),
-    )
+    return _Candidates(footage, rows, fits[rows], mentions.by_sentence[rows] | np.isin(rows, titled))
 
 
 def _supported(scores: Vectors, times_s: NDArray[np.float64]) -> Vectors:
