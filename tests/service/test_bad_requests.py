@@ -48,6 +48,10 @@ class TestRefusedWithoutTrace:
         sent[2] = tmp_path / "broken.jpg"
         assert "broken.jpg" in problem(post_photos(client, sent, wait=0), 422, "unreadable_media")
 
+    def test_a_files_name_in_place_of_the_file(self, client):
+        response = client.post("/v1/stories/video", files={"file": (None, "party.mp4")})
+        assert "curl -F file=@NAME" in problem(response, 422, "unreadable_media")
+
     def test_too_many_photos(self, client, photos):
         response = post_photos(client, [photos["cat"]] * (MAX_PHOTOS + 1))
         assert str(MAX_PHOTOS) in problem(response, 422, "media_over_limit")

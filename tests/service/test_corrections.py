@@ -69,6 +69,7 @@ def test_a_bad_correction_is_named_and_changes_nothing(client, story):
     good = {"position": 0, "text": "Fine."}
     for cause, change in {
         "title='  ': it cannot be empty": {"title": "  "},
+        "title='\\u200b': it cannot be empty": {"title": "\N{ZERO WIDTH SPACE}"},
         "at most 200": {"title": "a" * 100_000},
         "control characters": {"title": "a\0b"},
         "valid string": {"title": "\ud800"},

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from service_support import listed, patch
+from service_support import listed, patch, problem
 from store_support import told
 
 from benchmarks.filling import MadeUpVideo, fill
@@ -163,6 +163,15 @@ def test_creation_dates_take_any_time_zone(client, put):
     assert listed(client, created_after=just_after) == listed(client, created_before="0001-01-01") == []
     assert listed(client, created_after="1900-01-01", created_before="9999-12-31") == [story_id]
     assert listed(client, created_after=created_at.replace("Z", "-01:00")) == []
+    clock = (datetime.fromisoformat(created_at) + timedelta(minutes=30)).isoformat().removesuffix("+00:00")
+    for offset in ("+01:00", "+0100"):  # As typed into a URL, with its plus unescaped.
+        typed = client.get(f"/v1/stories?created_after={clock}{offset}")
+        assert [story["id"] for story in typed.json()["items"]] == [story_id]
+
+
+def test_a_filter_that_is_given_twice_is_refused_rather_than_half_ignored(client):
+    response = client.get("/v1/stories?event_type=birthday&event_type=wedding")
+    assert "'event_type' is given 2 times" in problem(response, 422, "invalid_option")
 
 
 def test_pages_hold_still_while_stories_come_and_go(client, put):

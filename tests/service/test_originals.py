@@ -27,6 +27,13 @@ def test_a_video_comes_back_whole_or_in_any_part(client, short_video, monkeypatc
     problem(client.get(f"{url[:-1]}1"), 404, "not_found")
 
 
+def test_asking_for_the_headers_alone_reads_none_of_the_file(client, short_video, monkeypatch):
+    url, reads = post_video(client, short_video).json()["files"][0]["url"], []
+    monkeypatch.setattr(file_routes, "_read", lambda stream, part: reads.append(part) or ())
+
+    assert (int(client.head(url).headers["content-length"]), reads) == (short_video.stat().st_size, [])
+
+
 def test_no_name_makes_a_file_something_that_a_browser_runs(client, photos, tmp_path):
     named = [tmp_path / name for name in ("cat.html", "cat.svg", "cat.jpg")]
     for path in named:

@@ -19,6 +19,7 @@ from storyreel.api import (
 from storyreel.api.context import Context
 from storyreel.api.guard import Guard
 from storyreel.api.metrics import Metrics, RequestTimer
+from storyreel.api.queries import refuse_repeats
 from storyreel.api.sessions import Sessions
 
 
@@ -43,7 +44,7 @@ def create_app(context: Context, api_key: str | None) -> FastAPI:
     # The guard checks the key. This only tells OpenAPI about it.
     documented_key = [] if api_key is None else [Depends(HTTPBearer(auto_error=False))]
     for routes in (tell_routes, library_routes, search_routes, export_routes):
-        app.include_router(routes.router, dependencies=documented_key)
+        app.include_router(routes.router, dependencies=[*documented_key, Depends(refuse_repeats)])
     app.include_router(health_routes.metrics_router, dependencies=documented_key)
     app.include_router(health_routes.router)
     if api_key is not None:

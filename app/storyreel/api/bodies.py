@@ -16,9 +16,10 @@ MAX_PATH_LENGTH = 1000
 
 def _as_one_line(text: str) -> str:
     line = " ".join(text.split())
-    if not line:
+    categories = set(map(unicodedata.category, line))
+    if categories <= {"Cf", "Zs"}:  # Such as a space of no width, which pasting leaves behind.
         raise ValueError("it cannot be empty")
-    if any(unicodedata.category(character) == "Cc" for character in line):
+    if "Cc" in categories:
         raise ValueError("it cannot hold control characters")
     return line
 

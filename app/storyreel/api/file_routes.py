@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Annotated, BinaryIO
 from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Header, Path, Response
+from fastapi import APIRouter, Depends, Header, Path, Request, Response
 from fastapi.responses import StreamingResponse
 
 from storyreel.api.context import CurrentContext
@@ -55,6 +55,7 @@ def _original(
     },
 )
 def get_file(
+    request: Request,
     original: Annotated[tuple[UploadedFile, BinaryIO], Depends(_original)],
     asked: Annotated[str, Header(alias="Range", examples=["bytes=0-999"])] = "",
     if_range: Annotated[str | None, Header(include_in_schema=False)] = None,
@@ -72,7 +73,9 @@ def get_file(
         refusal = error_response(RangeError(f"The range holds none of the file's {file.size_bytes:,} bytes."))
         refusal.headers["Content-Range"] = f"bytes */{file.size_bytes}"
         return refusal
-    return StreamingResponse(_read(stream, part), status.value, headers | {"Content-Length": str(len(part))})
+    # The answer to HEAD has no body, and gigabytes would be read only to be dropped.
+    body = () if request.method == "HEAD" else _read(stream, part)
+    return StreamingResponse(body, status.value, headers | {"Content-Length": str(len(part))})
 
 
 def byte_range(header: str, size_bytes: int) -> range | None:

@@ -1,16 +1,18 @@
 """The parameters that the API takes."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import Annotated
 
-from fastapi import Path
+from fastapi import Path, Request
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from starlette.convertors import StringConvertor, register_url_convertor
 
 from storyreel.exports.formats import Format
 from storyreel.store.records import Filters, Status
+from storyreel_models.errors import InvalidOptionError
 from storyreel_models.story import MAX_SENTENCES, WRITERS, Kind, WriterName
 
 DEFAULT_WAIT_S = 120
@@ -22,6 +24,15 @@ MAX_TEXT_LENGTH = 200
 STORY_ID = re.compile(r"[0-9A-Z]{26}")
 
 
+async def refuse_repeats(request: Request) -> None:
+    """All but the last would be ignored, though the sender most likely meant any of them."""
+    for name, count in Counter(name for name, _ in request.query_params.multi_items()).items():
+        if count > 1:
+            raise InvalidOptionError(
+                f"{name[:MAX_TEXT_LENGTH]!r} is given {count} times. It takes one value."
+            )
+
+
 def _as_label(text: str) -> str:
     return "_".join(re.findall(r"[^\s\x00_-]+", text.lower()))
 
@@ -31,6 +42,11 @@ def _starting_with_a_day(text: str) -> str:
     if not re.match(r"\d{4}-\d\d-\d\d", text):
         raise ValueError("write a date as 2026-06-14")
     return text
+
+
+def _with_its_plus(text: str) -> str:
+    """In a URL, the `+` of an offset arrives as a space unless it is escaped."""
+    return re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)", r"\1+", text)
 
 
 def _as_utc(moment: datetime) -> datetime:
@@ -57,7 +73,9 @@ register_url_convertor("id", _IdConvertor())
 StoryId = Annotated[str, Path(pattern=f"^{STORY_ID.pattern}$", examples=["01JGK3W5Q8X2M7T9B4C6D1E0FH"])]
 Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 Label = Annotated[Text, AfterValidator(_as_label)]
-Instant = Annotated[datetime, BeforeValidator(_starting_with_a_day), AfterValidator(_as_utc)]
+Instant = Annotated[
+    datetime, BeforeValidator(_with_its_plus), BeforeValidator(_starting_with_a_day), AfterValidator(_as_utc)
+]
 Day = Annotated[date, BeforeValidator(_starting_with_a_day)]
 AnyCase = BeforeValidator(str.lower)
 

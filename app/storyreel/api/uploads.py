@@ -2,8 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator
-from contextlib import closing
+from collections.abc import AsyncIterator, Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 from anyio import to_thread
@@ -25,6 +25,7 @@ from storyreel.store.incoming import IncomingFile
 from storyreel.store.media import Upload
 from storyreel.store.records import Submission, UploadedFile
 from storyreel.telling import check_photo_count, display_name
+from storyreel_models.errors import UnreadableMediaError
 from storyreel_models.story import MAX_PHOTOS, Kind, Options
 
 FIELDS = {Kind.VIDEO: "file", Kind.PHOTOS: "files"}
@@ -44,7 +45,10 @@ async def submit_upload(request: Request, context: Context, kind: Kind, options:
             with closing(FormReader(request.headers.get("content-type"), kind, upload)) as form:
                 await _feed(form, _batches(request, settings.max_upload_bytes), context.stopping)
             submission = Submission(kind, options, upload.folder, form.files())
-            await to_thread.run_sync(library.check_upload, upload, submission, limiter=context.checks[kind])
+            with form.explaining_text():
+                await to_thread.run_sync(
+                    library.check_upload, upload, submission, limiter=context.checks[kind]
+                )
             return await run_in_threadpool(library.submit, upload, submission)
     except FormParserError as error:
         raise BadUploadError(f"The multipart body is malformed: {error}. {_how_to_send(kind)}") from error
@@ -74,6 +78,7 @@ class FormReader:
         self._header_value = bytearray()
         self._headers: dict[bytes, bytes] = {}
         self._is_complete = False
+        self._are_all_named = True
         self._parser = MultipartParser(
             parameters[b"boundary"],
             {
@@ -97,6 +102,16 @@ class FormReader:
             raise BadUploadError("The body ends before its closing boundary. Send the whole of it again.")
         return tuple(self._files)
 
+    @contextmanager
+    def explaining_text(self) -> Iterator[None]:
+        """`curl -F file=party.mp4`, without the @, sends the name in place of the file."""
+        try:
+            yield
+        except UnreadableMediaError as error:
+            if self._are_all_named:
+                raise
+            raise UnreadableMediaError(f"{error} It may be text. {_how_to_send(self._kind)}") from error
+
     def close(self) -> None:
         if self._incoming:
             self._incoming.close()
@@ -117,6 +132,7 @@ class FormReader:
             raise BadUploadError("A story takes one video. Send each in a request of its own.")
         check_photo_count(position + 1)
         name = display_name(disposition.get(b"filename", b"").decode(errors="replace"))
+        self._are_all_named &= b"filename" in disposition
         self._incoming = self._upload.create(position, name or f"file {position + 1}")
 
     def _write_file(self, data: bytes, start: int, end: int) -> None:
