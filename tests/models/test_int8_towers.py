@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from storyreel_models.backbone import PictureEmbedder, SentenceEmbedder, SentenceTokenizer
 from storyreel_models.media.photos import read_photo
-from storyreel_models.runtime.engines import TorchEngine, load_engine
+from storyreel_models.runtime.engines import OpenVinoEngine, TorchEngine, converted_tower, load_engine
 from storyreel_models.runtime.hub import BACKBONE
 from storyreel_models.runtime.int8 import (
     NARROW_WEIGHT_LEVELS,
@@ -89,6 +91,19 @@ def test_an_output_does_not_depend_on_its_neighbours_or_on_a_cancelled_call(inpu
     with pytest.raises(InterruptedError):
         engine(pixels, cancel)
     assert np.array_equal(engine(pixels[3:4])[0], together[3])
+
+
+def test_a_stored_compilation_gives_the_same_even_if_a_kill_cut_it_off(inputs, tmp_path):
+    source, pixels = converted_tower(PICTURES, weight_levels_of_this_cpu()), inputs[PICTURES][:1]
+    shutil.copy(source.with_suffix(".bin"), tmp_path)
+    path = Path(shutil.copy(source, tmp_path))
+    expected = OpenVinoEngine(path)(pixels)
+    [stored] = tmp_path.glob("*.blob")
+    whole_bytes = stored.stat().st_size
+    for kept_bytes in (whole_bytes, whole_bytes // 2, whole_bytes - 1000):
+        stored.chmod(0o600)
+        os.truncate(stored, kept_bytes)
+        assert np.array_equal(OpenVinoEngine(path)(pixels), expected)
 
 
 def test_an_int8_layer_rounds_and_clips_each_channel_within_its_own_range():

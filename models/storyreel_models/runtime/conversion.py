@@ -2,9 +2,11 @@
 
 import hashlib
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -56,12 +58,15 @@ def converted(
 
 
 def compiled(path: Path, aim: Literal["LATENCY", "THROUGHPUT"]) -> ov.CompiledModel:
+    """OpenVINO keeps what it compiles beside `path`, which saves the next start seconds."""
     # OpenVINO counts the machine's cores, and not a container's share of them.
     settings = {"PERFORMANCE_HINT": aim, "INFERENCE_NUM_THREADS": cpu_count()}
     settings["ENABLE_CPU_PINNING"] = False  # Every model, of every process, would pick the same cores.
     if kernels_are_capped():
         settings["INFERENCE_PRECISION_HINT"] = "f32"
-    return ov.Core().compile_model(path, "CPU", settings)
+    # It guards that file from other threads only. A folder that is mounted read-only needs no guard.
+    with FileLock(path.with_name("lock")) if os.access(path.parent, os.W_OK) else nullcontext():
+        return ov.Core().compile_model(path, "CPU", settings | {"CACHE_DIR": str(path.parent)})
 
 
 def _save(model: ov.Model, path: Path) -> None:
