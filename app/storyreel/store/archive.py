@@ -98,7 +98,9 @@ def _without_waiting(path: str, flags: int) -> int:
 
 def _path_to(stream: BinaryIO) -> Path:
     """On Linux it leads to this very file, whatever becomes of its name."""
-    return Path(f"/proc/{os.getpid()}/fd/{stream.fileno()}" if sys.platform == "linux" else stream.name)
+    if sys.platform != "linux":
+        return Path(stream.name)
+    return Path("/proc/self/fd").resolve() / str(stream.fileno())
 
 
 def _as_seen(path: Path, stream: BinaryIO) -> ArchivedFile:
