@@ -56,6 +56,8 @@ def time_list(stories: int = 100_000, postgres: bool = False) -> None:
             {"captured_before": "2000-06-01"},
             {"sha256": made_up_sha256(7)},
             {"captured_before": "2000-06-01", "event_type": "sports"},
+            {"captured_before": "2000-06-01", "kind": "video"},
+            {"kind": "photos", "status": "done"},
             {"q": "the"},
             {"q": "person"},
             {"q": "cake candles"},
