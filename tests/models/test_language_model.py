@@ -50,6 +50,14 @@ def test_a_draft_is_the_same_alone_as_beside_longer_prompts(model):
     assert "ate cake" in alone.text
 
 
+def test_an_attempt_that_is_too_unsure_is_given_up_and_the_others_go_on(model):
+    [[expected]] = model.draft([LONG], [TOLD], ignore_progress)
+    log_chance = sum(expected.log_chances)
+    attempts = [Attempt("=", min_log_chance=log_chance * share) for share in (0.1, 1.01, 0.99)]
+    [drafts] = model.draft([LONG], [attempts], ignore_progress)
+    assert [draft.text for draft in drafts] == [expected.text]
+
+
 def test_the_int8_model_is_about_as_sure_of_its_drafts_as_float32_is(adapters, decoder):
     served = LanguageModel(load_reader(adapters))
     drafted = served.draft([SHORT, LONG], [[*TOLD, Attempt("<"), Attempt(">")]] * 2, ignore_progress)

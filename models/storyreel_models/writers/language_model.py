@@ -1,5 +1,6 @@
 """The writer's language model: a request, with or without a picture, in; sentences out."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -23,6 +24,8 @@ class Attempt:
     cue: str
     """The one token that the answer follows. The adapters learn a kind of sentence for each."""
     sampled: bool = False
+    min_log_chance: float = -math.inf
+    """It is given up as soon as its words so far are less likely than this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +64,7 @@ class LanguageModel:
         rows = torch.tensor([owner for owner, _ in tries])
         tokens = torch.cat([template.tokens(attempt.cue) for _, attempt in tries])
         sampled = torch.tensor([attempt.sampled for _, attempt in tries])
+        slack = torch.tensor([-attempt.min_log_chance for _, attempt in tries], dtype=torch.float32)
         going = torch.arange(len(tokens))
         written: list[list[tuple[int, float]]] = [[] for _ in going]
         full_stop = int(template.tokens("."))
@@ -74,7 +78,8 @@ class LanguageModel:
             tokens, log_chances = _next_tokens(logits, sampled[going], generator)
             for row, token, chance in zip(going.tolist(), tokens.tolist(), log_chances.tolist(), strict=True):
                 written[row].append((token, chance))
-            rows = (tokens != full_stop).nonzero()[:, 0]
+            slack[going] += log_chances
+            rows = ((tokens != full_stop) & (slack[going] >= 0)).nonzero()[:, 0]
             going, tokens = going[rows], tokens[rows]
             if not len(rows):
                 break
@@ -82,7 +87,7 @@ class LanguageModel:
         drafts: list[list[Draft]] = [[] for _ in prompts]
         for (owner, attempt), words in zip(tries, written, strict=True):
             ids, chances = zip(*words, strict=True)
-            if ids[-1] == full_stop:
+            if ids[-1] == full_stop and sum(chances) >= attempt.min_log_chance:
                 drafts[owner].append(Draft(template.text(ids), attempt.cue, chances))
         return drafts
 
