@@ -115,6 +115,15 @@ def test_facts_become_a_story():
     ]
 
 
+@pytest.mark.parametrize(
+    ("between", "expected"),
+    [("Oil heats in a pan.", "the cook tastes it."), ("A child waves.", "a cook tastes it.")],
+)
+def test_someone_is_still_known_after_a_sentence_about_things(between, expected):
+    facts = ["In a kitchen, a cook chops an onion.", between, "A cook tastes it."]
+    assert flowing(facts, moments((0, 0), (5, 1), (9, 0)))[2] == f"In the end, {expected}"
+
+
 @pytest.mark.parametrize(("second", "place"), [("A cook chops an onion.", 1), ("A cook in red waves.", 0)])
 def test_someone_who_may_be_another_is_not_referred_back_to(second, place):
     story = flowing(

@@ -17,14 +17,17 @@ _OPENING = "At first,"
 _ENDING = "In the end,"
 _SOON = ("Then", "Next,", "Moments later,", "After that,")
 _LATER = ("Later,", "After a while,", "Later on,", "Some time later,")
-_SUBJECT = re.compile(
-    r"(?:An? (?P<one>person|child|baby|toddler|cook|chef|player|athlete|gymnast"
-    r"|dancer|singer|musician|rider|dog|cat)"
-    r"|(?P<many>People|Children|Players|Guests|Dancers))"
-    # With a description, as in "a person in red", it may be another one.
-    r" (?!(?:in|with|on|at|and|of|\w{2,}ing|\w+ed)\b)(?P<rest>(?(many)|(?:\w+s|is) ).*)"
+_WHO = (
+    r"(?:an? (?P<one>person|child|baby|toddler|cook|chef|player|athlete|gymnast"
+    r"|dancer|singer|musician|rider|skateboarder|dog|cat)"
+    r"|(?P<many>people|children|players|guests|dancers))"
 )
-_INTRODUCED = re.compile(r"(?:An? (?=\w+ (?:\w+s|is|in|with) ))?(?P<noun>\w+) ")
+_SUBJECT = re.compile(
+    # With a description, as in "a person in red", it may be another one.
+    _WHO + r" (?!(?:in|with|on|at|and|of|\w{2,}ing|\w+ed)\b)(?P<rest>(?(many)|(?:\w+s|is) ).*)",
+    re.IGNORECASE,
+)
+_INTRODUCED = re.compile(r"(?:[^,]{1,30}, )?" + _WHO + r" (?(one)(?:\w+s|is|in|with)\b)", re.IGNORECASE)
 _PLACED_ALREADY = re.compile(r"[^,]{1,30},")
 
 
@@ -35,8 +38,7 @@ def flowing(facts: Sequence[str], moments: Sequence[Moment]) -> list[str]:
     texts = [facts[0] if is_brief or _PLACED_ALREADY.match(facts[0]) else led_by(_OPENING, facts[0])]
     linked = not is_brief
     for n in range(1, len(facts)):
-        same_place = moments[n].vector @ moments[n - 1].vector >= _SAME_PLACE
-        text = _referring_back(facts[n], facts[n - 1]) if same_place else facts[n]
+        text = _referring_back(facts[: n + 1], moments)
         sounds_alike = words(text)[:2] == words(texts[-1])[:2]
         if n == len(facts) - 1 and not is_brief:
             text = text if moments[n].is_fleeting else led_by(_ENDING, text)
@@ -47,10 +49,18 @@ def flowing(facts: Sequence[str], moments: Sequence[Moment]) -> list[str]:
     return texts
 
 
-def _referring_back(fact: str, before: str) -> str:
-    """`A cook stirs` becomes `The cook stirs`, if the sentence before has brought in a cook."""
-    subject, earlier = _SUBJECT.fullmatch(fact), _INTRODUCED.match(before)
-    noun = subject and (subject["one"] or subject["many"]).lower()
-    if not subject or not earlier or noun != earlier["noun"].lower():
+def _referring_back(facts: Sequence[str], moments: Sequence[Moment]) -> str:
+    """The last fact. `A cook stirs` becomes `The cook stirs`, if the one last met there was a cook."""
+    *before, fact = facts
+    met = [(n, found) for n, text in enumerate(before) if (found := _INTRODUCED.match(text))]
+    if not met or not (subject := _SUBJECT.fullmatch(fact)):
         return fact
-    return f"They {subject['rest']}" if noun == "people" else f"The {noun} {subject['rest']}"
+    (n, earlier), noun = met[-1], _noun(subject)
+    if noun != _noun(earlier) or moments[n].vector @ moments[len(before)].vector < _SAME_PLACE:
+        return fact
+    follows = n == len(before) - 1
+    return f"They {subject['rest']}" if noun == "people" and follows else f"The {noun} {subject['rest']}"
+
+
+def _noun(who: re.Match[str]) -> str:
+    return (who["one"] or who["many"]).lower()
