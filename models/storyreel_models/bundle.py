@@ -18,6 +18,7 @@ from safetensors.numpy import save
 
 from storyreel_models.errors import BundleError
 from storyreel_models.matching import Matcher
+from storyreel_models.nets.checkpoint import has_network
 from storyreel_models.retrieval.corpus import Corpus, read_corpus
 from storyreel_models.retrieval.index import VectorIndex
 from storyreel_models.runtime.hub import BACKBONE
@@ -52,6 +53,10 @@ class Bundle:
         if not np.array_equal(keys, text_keys(embedded_texts(corpus))):
             raise BundleError(f"The corpus in {folder} has changed since it was indexed. {_cure(folder)}")
         return cls(folder, corpus, *np.split(vectors, [len(corpus.scenes)]))
+
+    def folder_with(self, network: str) -> Path:
+        """A bundle from version 0.1 lacks the later networks, and works with those that ship."""
+        return self.folder if has_network(self.folder, network) else shipped_folder()
 
     @cached_property
     def matcher(self) -> Matcher:

@@ -12,6 +12,7 @@ import torch
 from scipy.special import logsumexp, softmax
 
 from storyreel_models.bundle import Bundle
+from storyreel_models.nets import interest
 from storyreel_models.nets.checkpoint import load_network
 from storyreel_models.nets.truth import NAME, TruthConfig, TruthNet
 from storyreel_models.retrieval.corpus import NO_EVENT
@@ -31,6 +32,8 @@ _UNSUPPORTED = 1e-3
 _COUNTED_SCENES = 20_000
 _WORTH_OF_BEING_SPECIFIC, _WORTH_OF_NAMING_THE_ACTIVITY = 0.3, 0.1
 """Beside 1 for being true."""
+_WORTH_OF_INTEREST, _USUAL_INTEREST = 0.3, 0.4
+"""More would buy livelier sentences with false ones."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +69,9 @@ class Verdicts:
 class Checker:
     def __init__(self, bundle: Bundle, net: TruthNet) -> None:
         self._scenes, self._vectors, self._net = bundle.corpus.scenes, bundle.scene_vectors, net
+        self._interest = load_network(
+            bundle.folder_with(interest.NAME), interest.NAME, interest.InterestConfig, interest.Interest
+        )
         counted = self._scenes[:: max(len(self._scenes) // _COUNTED_SCENES, 1)]
         counts = Counter(word for scene in counted for word in lemmas(scene.seen))
         self._shares = {word: count / len(counted) for word, count in counts.items()}
@@ -79,7 +85,13 @@ class Checker:
         verdicts, theme = self.check(sight, claims), lemmas(sight.activity or "")
         on_theme = np.array([bool(theme) and theme <= lemmas(text) for text in claims.texts])
         bonus = _WORTH_OF_BEING_SPECIFIC + _WORTH_OF_NAMING_THE_ACTIVITY * on_theme
-        return np.asarray(verdicts.true + bonus * verdicts.specific, np.float32)
+        interests = self._interest(torch.from_numpy(claims.vectors)).numpy()
+        if_true = 1 + _WORTH_OF_INTEREST * (interests - _USUAL_INTEREST)
+        return np.asarray(if_true * verdicts.true + bonus * verdicts.specific, np.float32)
+
+    def meanings(self, sentences: Vectors) -> Vectors:
+        """Their vectors, less what all sentences share."""
+        return unit(sentences - self._net.typical_sentence.numpy())
 
     def check(self, sight: Sight, claims: Claims) -> Verdicts:
         """The mean over the frames."""
@@ -96,7 +108,7 @@ class Checker:
         near = self._vectors[neighbours]
         fits = frames @ near.T
         votes = softmax(_SHARP * fits, axis=1)
-        likeness = unit(near - typical_sentence) @ unit(claims.vectors - typical_sentence).T
+        likeness = self.meanings(near) @ self.meanings(claims.vectors).T
         events = np.array([self._scenes[row].event_type for row in neighbours])
         claimed_events = events[likeness.argmax(axis=0)]
         columns = [

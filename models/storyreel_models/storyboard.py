@@ -2,34 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from storyreel_models.events import Event
 from storyreel_models.narration import ClipSelector
-from storyreel_models.retrieval.retriever import Evidence, Retriever, checked_frames, chosen_together
+from storyreel_models.retrieval.choice import Option, choose
+from storyreel_models.retrieval.retriever import Evidence, Retriever, checked_frames
 from storyreel_models.stretches import RELATED, SAME, moment_s, widened
 from storyreel_models.timeline import Clip, Timeline
 from storyreel_models.vectors import Vectors
 from storyreel_models.watching import Watched
 from storyreel_models.writers.moment import Moment
 
-_OTHER_VIEWS = 4
+_OTHER_VIEWS = 6
+_SCENES_A_VIEW = 12
+"""Enough that a clip has something left to say, whatever the others take."""
 _TYPICAL = 0.2
 """The merit that a view gains for showing what all of its clip does."""
 _MOSTLY_CARDS = 0.9
 _MIN_MERIT = 0.78
 """That of a specific sentence that is true six times in ten."""
-_ODD_MOMENT_MERIT = 0.6
+_ODD_MOMENT_MERIT = 0.65
 _FLEETING_SHARE, _FLEETING_MERIT = 0.025, 0.45
 """An odd moment that takes less of the video could not be found again without its sentence."""
 _GLIMPSE_MERIT = 1.1
 """A clip too short to be a moment is mostly a fade, a graphic or a blur, unless it is this clear."""
-_LONG_SHARE = 1 / 6
-"""Without a clip that takes this much of the video, the story would have a hole."""
+_LONG_SHARE, _LONG_S = 1 / 6, 10
+"""Without a clip that takes this much of the video, and this long, the story would have a hole."""
 _BELOW_THE_MEDIAN = 0.05
 _SPENT = 0.45
 """All that is safe to say of a clip is said elsewhere, if what is left for it lacks this much merit."""
@@ -41,6 +44,12 @@ class Panel:
     end_s: float
     jpeg: bytes
     moment: Moment
+
+
+class _Offer(NamedTuple):
+    view: tuple[int, ...]
+    evidence: Evidence
+    option: Option
 
 
 class Storyboard:
@@ -60,7 +69,7 @@ class Storyboard:
         usual = min(_MIN_MERIT, median(each.best_merit for each in found) - _BELOW_THE_MEDIAN)
         sets_the_scene = _set_the_scene(timeline.vectors[list(rows)])
         panels = []
-        for n, (clip, row, evidence) in enumerate(zip(clips, rows, chosen_together(found), strict=True)):
+        for n, (clip, row, evidence) in enumerate(zip(clips, rows, found, strict=True)):
             frame = shown.video.frames[row]
             wanted = 0 if sentences else _merit_wanted(clip, usual, timeline.duration_s)
             moment = Moment(
@@ -77,17 +86,21 @@ class Storyboard:
     def _clearest(
         self, clips: Sequence[Clip], timeline: Timeline, event: Event
     ) -> list[tuple[int, Evidence]]:
-        """For each clip, the frame and the evidence of the view about which most can safely be said."""
+        """For each clip, the frame and the evidence of the view that safely adds most to the story."""
         views = [_views(clip, timeline) for clip in clips]
         frames = [timeline.vectors[list(view)] for own in views for view in own]
         ranked = iter(self._retriever.rank(frames, timeline.vectors, event))
-        clearest = []
-        for own in views:
-            found = dict(zip(own, islice(ranked, len(own)), strict=True))
-            worths = {view: found[view].best_merit + _TYPICAL * share for view, share in own.items()}
-            best = max(worths, key=worths.__getitem__)
-            clearest.append((best[checked_frames(timeline.vectors[list(best)])[0]], found[best]))
-        return clearest
+        offers = [
+            [
+                _Offer(view, replace(evidence, chosen=match), match.option(_TYPICAL * own[view]))
+                for view, evidence in zip(own, ranked, strict=False)
+                for match in evidence.candidates[:_SCENES_A_VIEW]
+            ]
+            for own in views
+        ]
+        picks = choose([[offer.option for offer in own] for own in offers])
+        taken = [own[pick] for own, pick in zip(offers, picks, strict=True)]
+        return [(view[checked_frames(timeline.vectors[list(view)])[0]], found) for view, found, _ in taken]
 
 
 def covering(panels: Sequence[Panel], told: Sequence[int]) -> list[Panel]:
@@ -131,7 +144,7 @@ def _merit_wanted(clip: Clip, usual: float, whole_s: float) -> float:
     length_s = clip.end_s - clip.start_s
     if length_s < moment_s(whole_s):
         return _GLIMPSE_MERIT
-    if length_s > _LONG_SHARE * whole_s:
+    if length_s > max(_LONG_SHARE * whole_s, _LONG_S):
         return 0
     # What stands out at either end is mostly a title, a logo or credits.
     is_inside = clip.start_s > 0 and clip.end_s < whole_s

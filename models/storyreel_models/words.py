@@ -11,22 +11,25 @@ _GRAMMAR = frozenset(
 )
 _FILLERS = frozenset(_WORD.findall("person people someone we our us one some out sit stand lie"))
 REPEATED_RUN = 4
+_REMEMBERED = 32_768
 
 
-def words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+@lru_cache(_REMEMBERED)
+def words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(text.lower()))
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(_REMEMBERED)
 def lemmas(text: str) -> frozenset[str]:
     """The words that carry meaning, in the form that makes `rides`, `riding` and `rode` one."""
     return frozenset(lemmatize(word, "en").lower() for word in words(text)) - _GRAMMAR
 
 
-def runs(text: str) -> set[tuple[str, ...]]:
+@lru_cache(_REMEMBERED)
+def runs(text: str) -> frozenset[tuple[str, ...]]:
     """Its runs of four words. A story that repeats one sounds mechanical."""
     spoken = words(text)
-    return {tuple(spoken[start : start + REPEATED_RUN]) for start in range(len(spoken) - REPEATED_RUN + 1)}
+    return frozenset(spoken[start : start + REPEATED_RUN] for start in range(len(spoken) - REPEATED_RUN + 1))
 
 
 def share_said(text: str, other: str) -> float:

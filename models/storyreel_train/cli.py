@@ -13,7 +13,7 @@ from storyreel_train.commands.index import index
 from storyreel_train.commands.messages import print_error
 from storyreel_train.commands.photos import evaluate_photos, evaluate_vist, evaluate_writers, fit_photos
 from storyreel_train.commands.score import score
-from storyreel_train.commands.truth import calibrate, fit_checker, fit_events, fit_writer
+from storyreel_train.commands.truth import calibrate, fit_checker, fit_events, fit_interest, fit_writer
 
 
 class _PlainErrors(TyperGroup):
@@ -49,5 +49,6 @@ app.command()(evaluate_vist)
 app.command()(evaluate_writers)
 app.command()(fit_writer)
 app.command()(fit_checker)
+app.command()(fit_interest)
 app.command()(fit_events)
 app.command()(calibrate)

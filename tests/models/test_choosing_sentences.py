@@ -40,6 +40,13 @@ def test_a_near_repeat_gives_way_to_a_sentence_nearly_as_good():
     assert choose([first, second]) == [0, 1]
 
 
+def test_so_does_one_that_says_the_same_in_other_words():
+    same, other = np.eye(2)
+    first = [Option("Someone is skateboarding.", 1.0, same)]
+    second = [Option("A person rides a board.", 1.0, same), Option("A crowd looks on.", 0.8, other)]
+    assert choose([first, second]) == [0, 1]
+
+
 def test_but_not_to_one_that_is_probably_false():
     first = [Option("A cook stirs a pot on the stove.", 1.0)]
     second = [Option("Soup simmers in a pot.", 1.0), Option("A dog runs along the beach.", 0.2)]

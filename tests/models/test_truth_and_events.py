@@ -1,3 +1,6 @@
+import shutil
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +10,8 @@ from storyreel_models.bundle import Bundle
 from storyreel_models.checking import NEIGHBOURS, Checker, Claims, Sight
 from storyreel_models.events import EventClassifier
 from storyreel_models.media.photos import read_photo
+from storyreel_models.nets import interest
+from storyreel_models.nets.checkpoint import NETWORKS, load_network
 from storyreel_models.retrieval.index import VectorIndex
 from storyreel_models.story import MediaFile
 from storyreel_models.voting import Ballot
@@ -15,6 +20,7 @@ from storyreel_train.datasets.splits import Split
 from storyreel_train.features import Features
 from storyreel_train.truth.checker import fit_checker
 from storyreel_train.truth.events import Occasion, fit_event_scorer
+from storyreel_train.truth.interest import fit_interest
 from storyreel_train.truth.labels import LabelledPicture
 
 
@@ -60,6 +66,36 @@ def test_a_guessed_detail_fails_the_check(bundle, seen, embed, photo, true, fals
         sight(bundle, seen[photo]), Claims([true, false], embed([true, false]))
     )
     assert verdicts.true[0] > 0.5 > verdicts.true[1]
+
+
+@pytest.mark.parametrize(
+    ("telling", "filler"),
+    [
+        ("A toddler tears the paper off a parcel.", "A toddler is wearing something green."),
+        ("Two hikers pitch a tent by a stream.", "Two people are next to each other."),
+        ("A baker ices a row of buns.", "Some object is shown from above."),
+    ],
+)
+def test_what_happens_is_of_more_interest_than_filler(bundle, embed, telling, filler):
+    net = load_network(bundle.folder, interest.NAME, interest.InterestConfig, interest.Interest)
+    high, low = net(torch.from_numpy(embed([telling, filler])))
+    assert high > 0.5 > 0.3 > low
+
+
+def test_interest_is_learned_from_planted_ratings():
+    sentences = torch.rand(400, 8, generator=torch.Generator().manual_seed(0))
+    net = fit_interest(sentences[:300], sentences[:300, 2])
+    assert torch.allclose(net(sentences[300:]), sentences[300:, 2], atol=0.02)
+
+
+def test_a_bundle_without_the_interest_network_uses_the_one_that_ships(bundle, seen, embed, tmp_path):
+    shutil.copytree(
+        bundle.folder / NETWORKS, tmp_path / NETWORKS, ignore=shutil.ignore_patterns("interest.*")
+    )
+    asked = sight(bundle, seen["cat"]), Claims(["A cat yawns."], embed(["A cat yawns."]))
+    assert Checker.load(replace(bundle, folder=tmp_path)).merits(*asked) == Checker.load(bundle).merits(
+        *asked
+    )
 
 
 def test_pictures_of_no_event_are_other(bundle, ballot, seen):

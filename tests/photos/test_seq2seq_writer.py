@@ -27,7 +27,7 @@ def moments_of(bundle, rows):
     moments = []
     for vector in bundle.scene_vectors[rows]:
         nearest = (bundle.scene_vectors @ vector).argsort()[::-1][:NEIGHBOURS].tolist()
-        matches = tuple(Match(bundle.corpus.scenes[row], row, 1.0) for row in nearest)
+        matches = tuple(Match(bundle.corpus.scenes[row], row, 1.0, None) for row in nearest)
         moments.append(Moment(vector[None], Evidence(matches[0], matches, None)))
     return moments
 

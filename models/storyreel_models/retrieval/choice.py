@@ -14,74 +14,91 @@ from storyreel_models.words import runs, share_said, words
 # In units of merit, where being true is worth 1.
 _BARRED = 10.0
 _SHARED_RUN = 0.15
-_SAME_WORDS = 0.55
+_SAID_ALREADY = 0.55
 _SAME_START = 0.05
+_RELATED, _SYNONYMOUS = 0.62, 0.88
+"""Cosines of meanings: "someone chops food" to "someone prepares food", and that to "someone cooks"."""
 _PASSES = 2
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Option:
     text: str
     merit: float
+    meaning: Vectors | None = None
+    """Without it, only the same words are an echo."""
 
 
-def choose(options: Sequence[Sequence[Option]], repeat_cost: float = _BARRED) -> list[int]:
+Offers = Sequence[Sequence[Option]]
+"""For each place in a story, what could be said there."""
+Picks = dict[int, int]
+"""By place, in order: which of its options is said."""
+
+
+def choose(options: Offers, repeat_cost: float = _BARRED) -> list[int]:
     """For each place in the story, which of its options to say. Starts from the paper's assignment."""
+    return list(_improved(options, _assigned(options), repeat_cost).values())
+
+
+def choose_or_drop(options: Offers, needed: Sequence[float]) -> Picks:
+    """As `choose`, without the places that could only guess or say the same thing again."""
     picks = _assigned(options)
-    for _ in range(_PASSES):
-        for place, offered in enumerate(options):
-            said = _said_elsewhere(options, picks, place)
-            best = -np.inf
-            for pick in sorted(range(len(offered)), key=lambda pick: -offered[pick].merit):
-                if offered[pick].merit <= best:
-                    break
-                worth = _worth(offered[pick], said, repeat_cost)
-                if worth > best:
-                    best, picks[place] = worth, pick
+    while True:
+        picks = _improved(options, picks, _BARRED)
+        spares = {
+            place: _worth(options[place][pick], _said_elsewhere(options, picks, place), _BARRED)
+            - needed[place]
+            for place, pick in picks.items()
+        }
+        weakest = min(spares, key=spares.__getitem__)
+        if len(picks) == 1 or spares[weakest] >= 0:
+            return picks
+        del picks[weakest]
+
+
+def _improved(options: Offers, start: Picks, repeat_cost: float) -> Picks:
+    """Each place in turn takes the option that is worth most beside what the others say."""
+    picks = dict(start)
+    for place in [*picks] * _PASSES:
+        offered, said, best = options[place], _said_elsewhere(options, picks, place), -np.inf
+        for pick in sorted(range(len(offered)), key=lambda pick: -offered[pick].merit):
+            if offered[pick].merit <= best:
+                break
+            if (worth := _worth(offered[pick], said, repeat_cost)) > best:
+                best, picks[place] = worth, pick
     return picks
 
 
-def choose_or_drop(options: Sequence[Sequence[Option]], needed: Sequence[float]) -> dict[int, int]:
-    """As `choose`, by place, without the places that could only guess or say the same thing again."""
-    places = list(range(len(options)))
-    while True:
-        left = [options[place] for place in places]
-        picks = choose(left)
-        spares = [
-            _worth(left[n][pick], _said_elsewhere(left, picks, n), _BARRED) - needed[places[n]]
-            for n, pick in enumerate(picks)
-        ]
-        if len(places) == 1 or min(spares) >= 0:
-            return dict(zip(places, picks, strict=True))
-        del places[int(np.argmin(spares))]
+def _said_elsewhere(options: Offers, picks: Picks, place: int) -> list[tuple[Option, bool]]:
+    """Each with whether it is a neighbour."""
+    own = list(picks).index(place)
+    return [
+        (options[other][pick], abs(n - own) == 1) for n, (other, pick) in enumerate(picks.items()) if n != own
+    ]
 
 
-def _said_elsewhere(
-    options: Sequence[Sequence[Option]], picks: Sequence[int], place: int
-) -> list[tuple[str, int]]:
-    """Each with its distance."""
-    return [(options[n][pick].text, abs(n - place)) for n, pick in enumerate(picks) if n != place]
-
-
-def _worth(option: Option, said: Sequence[tuple[str, int]], repeat_cost: float) -> float:
-    return option.merit - max((_echo(option.text, *each, repeat_cost) for each in said), default=0)
+def _worth(option: Option, said: Sequence[tuple[Option, bool]], repeat_cost: float) -> float:
+    return option.merit - max((_echo(option, *each, repeat_cost) for each in said), default=0)
 
 
 @lru_cache(maxsize=16_384)
-def _echo(text: str, other: str, distance: int, repeat_cost: float) -> float:
-    ours, theirs = words(text), words(other)
+def _echo(option: Option, other: Option, is_neighbour: bool, repeat_cost: float) -> float:
+    ours, theirs = words(option.text), words(other.text)
     if ours == theirs:
         return repeat_cost
-    same_start = distance == 1 and ours[:2] == theirs[:2]
+    said_already = share_said(option.text, other.text) ** 3
+    if option.meaning is not None and other.meaning is not None:
+        cosine = float(option.meaning @ other.meaning)
+        said_already = max(said_already, (cosine - _RELATED) / (_SYNONYMOUS - _RELATED))
     echo = (
-        _SHARED_RUN * len(runs(text) & runs(other))
-        + _SAME_WORDS * share_said(text, other) ** 3
-        + _SAME_START * same_start
+        _SHARED_RUN * len(runs(option.text) & runs(other.text))
+        + _SAID_ALREADY * said_already
+        + _SAME_START * (is_neighbour and ours[:2] == theirs[:2])
     )
-    return min(echo, _SAME_WORDS)
+    return min(echo, _SAID_ALREADY)
 
 
-def _assigned(options: Sequence[Sequence[Option]]) -> list[int]:
+def _assigned(options: Offers) -> Picks:
     numbers = {
         text: n for n, text in enumerate(dict.fromkeys(o.text for offered in options for o in offered))
     }
@@ -96,4 +113,4 @@ def _assigned(options: Sequence[Sequence[Option]]) -> list[int]:
     def nearest(count: int) -> tuple[Vectors, Rows]:
         return np.take_along_axis(merits, ranked[:, :count], axis=1), ranked[:, :count]
 
-    return [int(picks[place, number]) for place, number in enumerate(assign(nearest))]
+    return {place: int(picks[place, number]) for place, number in enumerate(assign(nearest))}

@@ -31,6 +31,8 @@ _PROBE_TOLERANCE = 1e-3
 
 class VectorIndex:
     def __init__(self, vectors: Vectors, index: faiss.Index) -> None:
+        # FAISS would take a story's queries one by one, at several times the cost of one product.
+        faiss.cvar.distance_compute_blas_threshold = 0
         self._vectors, self._index = vectors, index
 
     @classmethod

@@ -25,6 +25,10 @@ class Match:
     row: int
     """In the corpus's scenes and the bundle's vectors."""
     merit: float
+    meaning: Vectors
+
+    def option(self, gain: float = 0) -> Option:
+        return Option(self.scene.seen, self.merit + gain, self.meaning)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +44,7 @@ class Evidence:
 
     @property
     def options(self) -> list[Option]:
-        return [Option(match.scene.seen, match.merit) for match in self.candidates]
+        return [match.option() for match in self.candidates]
 
 
 class Retriever:
@@ -70,9 +74,9 @@ class Retriever:
             [scene.event_type not in (event.event_type, NO_EVENT) for scene in scenes]
         )
         merits -= _LAST_NEIGHBOUR * (cosines[0] - cosines) / max(np.ptp(cosines), 1e-6)
-        return tuple(
-            Match(scenes[n], int(rows[n]), float(merits[n])) for n in np.argsort(-merits, kind="stable")
-        )
+        best = np.argsort(-merits, kind="stable")
+        meanings = self._checker.meanings(claims.vectors)
+        return tuple(Match(scenes[n], int(rows[n]), float(merits[n]), meanings[n]) for n in best)
 
 
 def chosen_together(story: Sequence[Evidence]) -> list[Evidence]:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 
 import torch
 
-from storyreel_models.bundle import Bundle, shipped_folder
+from storyreel_models.bundle import Bundle
 from storyreel_models.errors import BundleError
 from storyreel_models.nets import adapters, connector
-from storyreel_models.nets.checkpoint import has_network, load_network
+from storyreel_models.nets.checkpoint import load_network
 from storyreel_models.retrieval.retriever import Evidence
 from storyreel_models.runtime.decoder import load_reader
 from storyreel_models.runtime.hub import WRITER
@@ -19,11 +19,10 @@ from storyreel_models.writers import prompts
 from storyreel_models.writers.language_model import Attempt, Draft, LanguageModel
 from storyreel_models.writers.moment import Moment
 
-_FACTS = [Attempt(cue) for cue in prompts.FACTS]
-_SETTING_THE_SCENE = (*_FACTS, Attempt(prompts.OPENING))
-_GOING_ON = (*_FACTS, Attempt(prompts.PLAIN_FACT, sampled=True))
-_MIN_LOG_CHANCE = -8.5
+_sure = partial(Attempt, min_log_chance=-7)
 """Of the drafts that the writer is less sure of, most are false."""
+_FACTS = [_sure(cue) for cue in prompts.FACTS]
+_SETTING_THE_SCENE = (*_FACTS, _sure(prompts.OPENING))
 _WHOLE_SENTENCE = re.compile(r"[A-Z][a-z'-]*,?(?: [A-Za-z'-]+,?){2,}\.")
 _GUESSES = lemmas(
     "man woman boy girl lady guy he she him his her mother father mom dad son daughter brother sister parent "
@@ -33,7 +32,8 @@ _GUESSES = lemmas(
 
 
 def load_adapters(bundle: Bundle) -> adapters.Adapters:
-    loaded = load_network(_writer_folder(bundle), adapters.NAME, adapters.AdaptersConfig, adapters.Adapters)
+    folder = bundle.folder_with(connector.NAME)  # Adapters work only with their own connector.
+    loaded = load_network(folder, adapters.NAME, adapters.AdaptersConfig, adapters.Adapters)
     if loaded.config.base_model != WRITER.name:
         raise BundleError(
             f"The writer's adapters in {bundle.folder} are for {loaded.config.base_model}, "
@@ -44,13 +44,8 @@ def load_adapters(bundle: Bundle) -> adapters.Adapters:
 
 def load_connector(bundle: Bundle) -> connector.Connector:
     return load_network(
-        _writer_folder(bundle), connector.NAME, connector.ConnectorConfig, connector.Connector
+        bundle.folder_with(connector.NAME), connector.NAME, connector.ConnectorConfig, connector.Connector
     )
-
-
-def _writer_folder(bundle: Bundle) -> Path:
-    """A bundle from version 0.1 has no connector, and its adapters cannot work with one."""
-    return bundle.folder if has_network(bundle.folder, connector.NAME) else shipped_folder()
 
 
 def hints(evidence: Evidence) -> tuple[str, ...]:
@@ -70,15 +65,11 @@ class Drafter:
             prompts.describing(self._connector(torch.from_numpy(moment.features)), hinted)
             for moment, hinted in zip(moments, evidence, strict=True)
         ]
-        attempts = [_SETTING_THE_SCENE if moment.sets_the_scene else _GOING_ON for moment in moments]
+        attempts = [_SETTING_THE_SCENE if moment.sets_the_scene else _FACTS for moment in moments]
         return [
-            list({draft.text: draft for draft in drafts if _is_worth_checking(draft, hinted)}.values())
+            list({draft.text: draft for draft in drafts if can_be_seen(draft.text, hinted)}.values())
             for drafts, hinted in zip(self.model.draft(asked, attempts, progress), evidence, strict=True)
         ]
-
-
-def _is_worth_checking(draft: Draft, evidence: Sequence[str]) -> bool:
-    return sum(draft.log_chances) >= _MIN_LOG_CHANCE and can_be_seen(draft.text, evidence)
 
 
 def can_be_seen(text: str, evidence: Sequence[str]) -> bool:

@@ -76,7 +76,8 @@ class Observer:
         )
         merits = self._checker.merits(moment.evidence.sight, claims)
         merits += [_LIVELINESS[draft.cue] for draft in drafts]
-        return [Option(*pair) for pair in zip(texts, merits.tolist(), strict=True)]
+        meanings = self._checker.meanings(claims.vectors)
+        return [Option(*each) for each in zip(texts, merits.tolist(), meanings, strict=True)]
 
 
 class EvidenceVideoWriter:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from storyreel_train.datasets.splits import Split
+from storyreel_train.datasets.splits import Split, split_of
 
 if TYPE_CHECKING:
     from storyreel_train.features import Features
@@ -84,6 +84,26 @@ def fit_checker(data: Data, bundle: Target, labels: Labels = _PICTURES, seed: Se
     net, curves = checker.fit_checker(loaded, judged, pictures, stories, features, seed, state)
     save_network(bundle, NAME, net.config, net)
     typer.echo(f"Validation loss: {-curves.scores[0]:.3f} before, {-max(curves.scores[1:]):.3f} after.")
+
+
+def fit_interest(bundle: Target, labels: Labels = Path("labels/sentences.jsonl")) -> None:
+    """Fit how much a sentence is worth a line in a story, and report how well on the ratings kept aside."""
+    import torch
+
+    from storyreel_models.nets.checkpoint import save_network
+    from storyreel_models.nets.interest import NAME
+    from storyreel_train.datasets.json_files import read_json_lines
+    from storyreel_train.truth import interest
+    from storyreel_train.truth.labels import MOST_INTEREST, RatedSentence
+
+    rated = read_json_lines(labels, RatedSentence)
+    sentences = torch.from_numpy(_features().sentences([each.text for each in rated]))
+    ratings = torch.tensor([each.interest / MOST_INTEREST for each in rated])
+    taught = torch.tensor([split_of(each.text) is not Split.TEST for each in rated])
+    net = interest.fit_interest(sentences[taught], ratings[taught])
+    save_network(bundle, NAME, net.config, net)
+    correlation = torch.stack([net(sentences), ratings])[:, ~taught].corrcoef()[0, 1]
+    typer.echo(f"Correlation with the {int((~taught).sum())} ratings kept aside: {correlation:.2f}.")
 
 
 def fit_events(

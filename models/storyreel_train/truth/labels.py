@@ -1,17 +1,19 @@
-"""The labels in `labels/`: sentences written for pictures or judged against them, and event types."""
+"""The labels in `labels/`: sentences written for pictures, judged against them or rated, and event types."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from storyreel_models.media.photos import read_photo
 from storyreel_models.media.picture import Picture
 from storyreel_models.media.video import Video
 from storyreel_models.story import MediaFile
 from storyreel_train.datasets.splits import Split
+
+MOST_INTEREST = 3
 
 
 class Grade(IntEnum):
@@ -42,6 +44,12 @@ class LabelledPicture(BaseModel):
     judged: dict[str, Grade] = {}
     drafts: dict[str, JudgedDraft] = {}
     """What the trained writer said of a picture that it was not trained on."""
+
+
+class RatedSentence(BaseModel):
+    text: str
+    interest: int = Field(ge=0, le=MOST_INTEREST)
+    """Filler, a place or a vague doing, an activity or a sight, or one concrete thing that happens."""
 
 
 class LabelledEvent(BaseModel):

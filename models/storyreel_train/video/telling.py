@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-import faiss
 import numpy as np
 
 from storyreel_models.matching import Matcher
@@ -23,8 +22,6 @@ _SEARCHED = 8 * NEAREST
 
 class Teller:
     def __init__(self, matcher: Matcher, material: Material) -> None:
-        # FAISS would take a few stories' queries one by one, at seven times the cost of one product.
-        faiss.cvar.distance_compute_blas_threshold = 0
         self._matcher, self._pool = matcher, material.pool
         self._index = VectorIndex.build(matcher.sentences(material.pool_inputs))
 
