@@ -82,7 +82,7 @@ class ClipSelector:
         if not config.framed:
             return view
         kept = standouts(timeline, view.count)
-        stretches = cut(timeline.vectors, view.count, kept, exactly=bool(sentences))
+        stretches = cut(timeline, view.count, kept, exactly=bool(sentences))
         inputs = np.hstack([_CONTENT_WEIGHT * frames, cues(timeline, stretches)])
         return View(timeline, frames, inputs, sentences, stretches, kept)
 

@@ -24,16 +24,16 @@ _SCENES_A_VIEW = 12
 _TYPICAL = 0.2
 """The merit that a view gains for showing what all of its clip does."""
 _MOSTLY_CARDS = 0.9
-_MIN_MERIT = 0.78
+_MIN_MERIT = 0.8
 """That of a specific sentence that is true six times in ten."""
-_ODD_MOMENT_MERIT = 0.65
+_ODD_MOMENT_MERIT = 0.72
 _FLEETING_SHARE, _FLEETING_MERIT = 0.025, 0.45
 """An odd moment that takes less of the video could not be found again without its sentence."""
 _GLIMPSE_MERIT = 1.1
 """A clip too short to be a moment is mostly a fade, a graphic or a blur, unless it is this clear."""
-_LONG_SHARE, _LONG_S = 1 / 6, 10
+_LONG_SHARE, _LONG_S, _LONG_MERIT = 1 / 6, 10, 0.7
 """Without a clip that takes this much of the video, and this long, the story would have a hole."""
-_BELOW_THE_MEDIAN = 0.05
+_ABOVE_THE_MEDIAN = 0.05
 _SPENT = 0.45
 """All that is safe to say of a clip is said elsewhere, if what is left for it lacks this much merit."""
 
@@ -66,7 +66,7 @@ class Storyboard:
         clips = self._narrator.select(timeline, sentences)
         rows, found = zip(*self._clearest(clips, timeline, event), strict=True)
         # Where nothing is clear, the least doubtful clips still make the story.
-        usual = min(_MIN_MERIT, median(each.best_merit for each in found) - _BELOW_THE_MEDIAN)
+        usual = min(_MIN_MERIT, median(each.best_merit for each in found) + _ABOVE_THE_MEDIAN)
         sets_the_scene = _set_the_scene(timeline.vectors[list(rows)])
         panels = []
         for n, (clip, row, evidence) in enumerate(zip(clips, rows, found, strict=True)):
@@ -145,7 +145,7 @@ def _merit_wanted(clip: Clip, usual: float, whole_s: float) -> float:
     if length_s < moment_s(whole_s):
         return _GLIMPSE_MERIT
     if length_s > max(_LONG_SHARE * whole_s, _LONG_S):
-        return 0
+        return min(_LONG_MERIT, usual)
     # What stands out at either end is mostly a title, a logo or credits.
     is_inside = clip.start_s > 0 and clip.end_s < whole_s
     return min(_ODD_MOMENT_MERIT, usual) if clip.stands_out and is_inside else usual

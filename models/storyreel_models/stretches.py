@@ -21,6 +21,8 @@ _ODD_SHARE = 0.4
 _JOINED_MOMENTS = 1.2
 """How long odd shots may last together and still be one, in units of `moment_s`."""
 _NEAR_FRAMES = 3
+_GLIMPSE_POWER = 4
+"""A glimpse of half a moment is joined as readily as a moment that differs a sixteenth as much."""
 _COSINE_SPREAD = 0.1
 
 
@@ -63,16 +65,17 @@ def _likeness(timeline: Timeline, shot: range) -> float:
     return float((at_large + around) / 2)
 
 
-def cut(vectors: Vectors, count: int, kept: list[range], *, exactly: bool) -> list[range]:
+def cut(timeline: Timeline, count: int, kept: list[range], *, exactly: bool) -> list[range]:
     """At most `count` stretches that cover the rows, joined across the ends of `kept` last.
 
     Only when asked for `exactly` that many does it split frames that show the same thing.
     """
+    vectors = timeline.vectors
     inside = [row for moment in kept for row in moment[1:]]
     starts = np.arange(len(vectors)) if exactly else np.setdiff1d(_changes(vectors), inside)
     ends = [end for moment in kept for end in (moment.start, moment.stop)]
     while len(starts) > count:
-        costs = _joining_costs(vectors, starts)
+        costs = _joining_costs(timeline, starts)
         starts = np.delete(starts, 1 + np.lexsort((costs, np.isin(starts[1:], ends)))[0])
     return _ranges(starts, len(vectors))
 
@@ -109,10 +112,14 @@ def cues(timeline: Timeline, stretches: list[range]) -> Vectors:
     return np.column_stack([scaled, lasting / 2, np.ones(len(vectors))]).astype(np.float32)
 
 
-def _joining_costs(vectors: Vectors, starts: NDArray[np.int64]) -> NDArray[np.float64]:
-    """For each two neighbours. Length counts for little, so that short moments are not the first to go."""
+def _joining_costs(timeline: Timeline, starts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """For each two neighbours. Length counts for little, or short moments would go, but glimpses go first."""
+    vectors, lengths_s = timeline.vectors, np.diff(timeline.edges_s[starts], append=timeline.duration_s)
     means, sizes = unit(np.add.reduceat(vectors, starts)), np.diff(starts, append=len(vectors))
-    weights = np.sqrt(sizes[:-1] * sizes[1:] / (sizes[:-1] + sizes[1:]))
+    lasting = np.minimum(lengths_s / moment_s(timeline.duration_s), 1) ** _GLIMPSE_POWER
+    weights = np.sqrt(sizes[:-1] * sizes[1:] / (sizes[:-1] + sizes[1:])) * np.minimum(
+        lasting[:-1], lasting[1:]
+    )
     costs: NDArray[np.float64] = weights * (1 - (means[:-1] * means[1:]).sum(axis=1))
     return costs
 

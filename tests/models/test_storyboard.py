@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from storyreel_models.storyboard import Panel, covering
-from storyreel_models.stretches import standouts
+from storyreel_models.stretches import cut, standouts
 from storyreel_models.timeline import Timeline
 from storyreel_models.writers.moment import Moment
 
@@ -42,3 +42,11 @@ def test_only_what_lasts_stands_out(odd, expected):
     places = [0] * 20 + odd + [0] * 20
     timeline = Timeline(2.5 * np.arange(len(places)), PLACES[places], 2.5 * len(places))
     assert standouts(timeline, 9) == expected
+
+
+@pytest.mark.parametrize("exactly", [False, True])
+def test_a_flash_does_not_take_the_place_of_a_scene(exactly):
+    first, flash, second = PLACES[0], PLACES[1], 0.75 * PLACES[0] + 0.66 * PLACES[2]
+    vectors = np.stack([*[first] * 5, flash, *[first] * 5, *[second] * 10, *[PLACES[3]] * 20])
+    stretches = cut(Timeline(2.5 * np.arange(41), vectors, 102.5), 3, [], exactly=exactly)
+    assert stretches == [range(11), range(11, 21), range(21, 41)]

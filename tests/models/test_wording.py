@@ -124,6 +124,17 @@ def test_someone_is_still_known_after_a_sentence_about_things(between, expected)
     assert flowing(facts, moments((0, 0), (5, 1), (9, 0)))[2] == f"In the end, {expected}"
 
 
+def test_a_place_is_brought_in_once():
+    facts = [
+        "Someone talks in a kitchen.",
+        "In a kitchen, onions fry.",
+        "In a garden, people eat.",
+        "It rains.",
+    ]
+    story = flowing(facts, moments((0, 0), (5, 1), (9, 2), (12, 3)))
+    assert story[1:3] == ["Onions fry.", "In a garden, people eat."]
+
+
 @pytest.mark.parametrize(("second", "place"), [("A cook chops an onion.", 1), ("A cook in red waves.", 0)])
 def test_someone_who_may_be_another_is_not_referred_back_to(second, place):
     story = flowing(

@@ -28,11 +28,13 @@ _SUBJECT = re.compile(
     re.IGNORECASE,
 )
 _INTRODUCED = re.compile(r"(?:[^,]{1,30}, )?" + _WHO + r" (?(one)(?:\w+s|is|in|with)\b)", re.IGNORECASE)
+_PLACING = ("In a", "On a", "At a")
 _PLACED_ALREADY = re.compile(r"[^,]{1,30},")
 
 
 def flowing(facts: Sequence[str], moments: Sequence[Moment]) -> list[str]:
     """Adds no claim but the order in time, which the video itself gives."""
+    facts = [_placed_once(fact, facts[:n]) for n, fact in enumerate(facts)]
     soon, later = cycle(_SOON), cycle(_LATER)
     is_brief = len(facts) < _FRAMED_FROM
     texts = [facts[0] if is_brief or _PLACED_ALREADY.match(facts[0]) else led_by(_OPENING, facts[0])]
@@ -47,6 +49,13 @@ def flowing(facts: Sequence[str], moments: Sequence[Moment]) -> list[str]:
             text = led_by(next(later if gap_s >= _LATER_S else soon), text)
         texts.append(text)
     return texts
+
+
+def _placed_once(fact: str, before: Sequence[str]) -> str:
+    """`In a kitchen, onions fry` becomes `Onions fry`, if the story has been in a kitchen."""
+    place, _, rest = fact.partition(", ")
+    is_known = rest and place.startswith(_PLACING) and any(place.lower() in text.lower() for text in before)
+    return rest[0].upper() + rest[1:] if is_known else fact
 
 
 def _referring_back(facts: Sequence[str], moments: Sequence[Moment]) -> str:

@@ -62,7 +62,7 @@ def merged_clips(timeline: Timeline, *, keeping_odd: bool) -> list[Clip]:
     vectors, edges_s, clips = timeline.vectors, timeline.edges_s.tolist(), []
     count = most_sentences(timeline.duration_s)
     odd = standouts(timeline, count) if keeping_odd else []
-    for stretch in cut(vectors, count, odd, exactly=False):
+    for stretch in cut(timeline, count, odd, exactly=False):
         centre = vectors[centre_of(vectors, stretch)]
         frames = tuple(row for row in stretch if vectors[row] @ centre >= SAME)
         clips.append(Clip(edges_s[stretch.start], edges_s[stretch.stop], frames))
