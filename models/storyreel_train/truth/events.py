@@ -34,12 +34,17 @@ class Occasion:
 
 def read_occasions(data: Path, labels: Path, features: Features) -> tuple[list[Occasion], list[Occasion]]:
     """Those to fit to, and those kept aside."""
+    labelled = read_json_lines(labels, LabelledEvent)
+    files = sorted({file for label in labelled for file in label.files})
+    photos = [file for file in files if is_photo(MediaFile(data / file, file))]
+    videos = sorted(set(files) - set(photos))
+    seen = dict(zip(photos, features.photos([data / file for file in photos])[:, None], strict=True))
+    timelines = features.videos([data / file for file in videos])
+    seen |= {file: timeline.vectors for file, timeline in zip(videos, timelines, strict=True)}
     taught: list[Occasion] = []
     kept_aside: list[Occasion] = []
-    for label in read_json_lines(labels, LabelledEvent):
-        paths = [data / file for file in label.files]
-        are_photos = is_photo(MediaFile(paths[0], label.files[0]))
-        pictures = features.photos(paths) if are_photos else features.videos(paths)[0].vectors
+    for label in labelled:
+        pictures = np.concatenate([seen[file] for file in label.files])
         (kept_aside if label.split is Split.TEST else taught).append(Occasion(label.event_type, pictures))
     return taught, kept_aside
 
