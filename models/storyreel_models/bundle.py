@@ -87,7 +87,7 @@ class Bundle:
             path.write_bytes(Manifest(backbone=BACKBONE.name).model_dump_json(indent=2).encode() + b"\n")
 
     def fingerprint(self) -> str:
-        """Changes with any file that can change a story."""
+        """Changes with any file of the folder that can change a story."""
         digest = hashlib.sha256()
         for path in sorted(self.folder.rglob("*")):
             if path.suffix in {".json", ".safetensors", ".scenes"}:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from statistics import median
 from typing import NamedTuple
 
@@ -26,14 +27,13 @@ _TYPICAL = 0.2
 _MOSTLY_CARDS = 0.9
 _MIN_MERIT = 0.8
 """That of a specific sentence that is true six times in ten."""
-_ODD_MOMENT_MERIT = 0.72
+_NOTABLE_MERIT = 0.68
+"""An odd moment or a long clip gets more benefit of the doubt."""
 _FLEETING_SHARE, _FLEETING_MERIT = 0.025, 0.45
 """An odd moment that takes less of the video could not be found again without its sentence."""
 _GLIMPSE_MERIT = 1.1
 """A clip too short to be a moment is mostly a fade, a graphic or a blur, unless it is this clear."""
-_LONG_SHARE, _LONG_S, _LONG_MERIT = 1 / 6, 10, 0.7
-"""Without a clip that takes this much of the video, and this long, the story would have a hole."""
-_ABOVE_THE_MEDIAN = 0.05
+_LONG_SHARE = 1 / 6
 _SPENT = 0.45
 """All that is safe to say of a clip is said elsewhere, if what is left for it lacks this much merit."""
 
@@ -65,8 +65,8 @@ class Storyboard:
         timeline = shown.timeline
         clips = self._narrator.select(timeline, sentences)
         rows, found = zip(*self._clearest(clips, timeline, event), strict=True)
-        # Where nothing is clear, the least doubtful clips still make the story.
-        usual = min(_MIN_MERIT, median(each.best_merit for each in found) + _ABOVE_THE_MEDIAN)
+        # Where nothing is clear, the less doubtful half of the clips still make the story.
+        usual = min(_MIN_MERIT, median(each.best_merit for each in found))
         sets_the_scene = _set_the_scene(timeline.vectors[list(rows)])
         panels = []
         for n, (clip, row, evidence) in enumerate(zip(clips, rows, found, strict=True)):
@@ -93,7 +93,7 @@ class Storyboard:
         offers = [
             [
                 _Offer(view, replace(evidence, chosen=match), match.option(_TYPICAL * own[view]))
-                for view, evidence in zip(own, ranked, strict=False)
+                for view, evidence in zip(own, islice(ranked, len(own)), strict=True)
                 for match in evidence.candidates[:_SCENES_A_VIEW]
             ]
             for own in views
@@ -144,8 +144,7 @@ def _merit_wanted(clip: Clip, usual: float, whole_s: float) -> float:
     length_s = clip.end_s - clip.start_s
     if length_s < moment_s(whole_s):
         return _GLIMPSE_MERIT
-    if length_s > max(_LONG_SHARE * whole_s, _LONG_S):
-        return min(_LONG_MERIT, usual)
     # What stands out at either end is mostly a title, a logo or credits.
     is_inside = clip.start_s > 0 and clip.end_s < whole_s
-    return min(_ODD_MOMENT_MERIT, usual) if clip.stands_out and is_inside else usual
+    is_notable = (clip.stands_out and is_inside) or length_s > _LONG_SHARE * whole_s
+    return min(_NOTABLE_MERIT, usual) if is_notable else usual

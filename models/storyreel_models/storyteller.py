@@ -1,8 +1,9 @@
 """File in, story out."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -37,17 +38,15 @@ from storyreel_models.watching import watch
 from storyreel_models.writers.catalogue import load_writers
 from storyreel_models.writers.moment import Moment, Writer
 
+_REPORT_WHILE_WAITING_S = 0.25
+
 
 def model_version(bundle: Bundle) -> str:
     return f"{version('storyreel')}+{bundle.fingerprint()}"
 
 
 class Storyteller:
-    """Safe to call from several threads. They look at pictures side by side, and take turns for the rest.
-
-    The rest keeps every core busy, in thread pools that spin while they wait. Two stories at once would gain
-    no time, and can leave those pools waiting for each other.
-    """
+    """Safe to call from several threads."""
 
     def __init__(self, bundle: Bundle, writers: Collection[WriterName]) -> None:
         self._turn = threading.Lock()
@@ -81,7 +80,7 @@ class Storyteller:
         watched = watch(file, reader, self._backbone, part_of(progress, 0, WATCHED))
         video, timeline = watched.video, watched.timeline
         progress(WATCHED)
-        with self._turn:
+        with self._taking_turns(progress):
             votes = self._ballot.votes(timeline.vectors)
             event = self._events.classify(votes)
             cards = self._ballot.are_title_cards(votes)
@@ -119,7 +118,7 @@ class Storyteller:
         pixels = [photo.picture.pixels for photo in photos]
         features = self._backbone.features(pixels, part_of(progress, WATCHED / 2, WATCHED))
         vectors = whole(features)
-        with self._turn:
+        with self._taking_turns(progress):
             event = self._events.classify(self._ballot.votes(vectors))
             clips = np.split(vectors, len(vectors))
             evidence = chosen_together(self._retriever.rank(clips, vectors, event))
@@ -139,6 +138,16 @@ class Storyteller:
             vectors,
             captured_at=captured_at,
         )
+
+    @contextmanager
+    def _taking_turns(self, progress: Progress) -> Iterator[None]:
+        """Choosing and writing keep every core busy. Two stories at once gain no time, and have hung."""
+        while not self._turn.acquire(timeout=_REPORT_WHILE_WAITING_S):
+            progress(WATCHED)  # This is how a story is cancelled.
+        try:
+            yield
+        finally:
+            self._turn.release()
 
     def _writer(self, kind: Kind, name: WriterName) -> Writer:
         if (kind, name) not in self._writers:

@@ -124,15 +124,23 @@ def test_someone_is_still_known_after_a_sentence_about_things(between, expected)
     assert flowing(facts, moments((0, 0), (5, 1), (9, 0)))[2] == f"In the end, {expected}"
 
 
-def test_a_place_is_brought_in_once():
-    facts = [
-        "Someone talks in a kitchen.",
-        "In a kitchen, onions fry.",
-        "In a garden, people eat.",
-        "It rains.",
-    ]
-    story = flowing(facts, moments((0, 0), (5, 1), (9, 2), (12, 3)))
-    assert story[1:3] == ["Onions fry.", "In a garden, people eat."]
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("Someone talks in a kitchen.", "In a kitchen, onions fry.", "Onions fry."),
+        ("Someone talks in a kitchen.", "In a garden, people eat.", None),
+        ("Cars wait in a parking lot.", "In a park, children play.", None),
+        ("A cat sits in a small, open box.", "In a small, dark room, a child sleeps.", None),
+    ],
+)
+def test_a_place_is_brought_in_once(first, second, expected):
+    story = flowing([first, second, "It rains."], moments((0, 0), (5, 1), (9, 2)))
+    assert story[1] == (expected or second)
+
+
+def test_people_who_are_told_apart_by_where_they_are_do_not_become_they():
+    story = flowing(["People dance.", "People near the stage clap."], moments((0, 0), (5, 0)))
+    assert story[1] == "Then people near the stage clap."
 
 
 @pytest.mark.parametrize(("second", "place"), [("A cook chops an onion.", 1), ("A cook in red waves.", 0)])

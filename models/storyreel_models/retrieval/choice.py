@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -81,7 +80,6 @@ def _worth(option: Option, said: Sequence[tuple[Option, bool]], repeat_cost: flo
     return option.merit - max((_echo(option, *each, repeat_cost) for each in said), default=0)
 
 
-@lru_cache(maxsize=16_384)
 def _echo(option: Option, other: Option, is_neighbour: bool, repeat_cost: float) -> float:
     ours, theirs = words(option.text), words(other.text)
     if ours == theirs:

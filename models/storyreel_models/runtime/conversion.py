@@ -64,7 +64,7 @@ def compiled(path: Path, aim: Literal["LATENCY", "THROUGHPUT"]) -> ov.CompiledMo
     settings["ENABLE_CPU_PINNING"] = False  # Every model, of every process, would pick the same cores.
     if kernels_are_capped():
         settings["INFERENCE_PRECISION_HINT"] = "f32"
-    # It guards that file from other threads only. A folder that is mounted read-only needs no guard.
+    # Two processes would write that file at once. In a folder that is mounted read-only, none can.
     with FileLock(path.with_name("lock")) if os.access(path.parent, os.W_OK) else nullcontext():
         return ov.Core().compile_model(path, "CPU", settings | {"CACHE_DIR": str(path.parent)})
 

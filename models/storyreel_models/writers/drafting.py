@@ -36,7 +36,7 @@ def load_adapters(bundle: Bundle) -> adapters.Adapters:
     loaded = load_network(folder, adapters.NAME, adapters.AdaptersConfig, adapters.Adapters)
     if loaded.config.base_model != WRITER.name:
         raise BundleError(
-            f"The writer's adapters in {bundle.folder} are for {loaded.config.base_model}, "
+            f"The writer's adapters in {folder} are for {loaded.config.base_model}, "
             f"not {WRITER.name}. Train them again with `storyreel-train fit-writer`."
         )
     return loaded

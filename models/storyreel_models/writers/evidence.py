@@ -85,10 +85,10 @@ class EvidenceVideoWriter:
         self._observer = observer
 
     def write(self, moments: Sequence[Moment], progress: Progress) -> dict[int, Line]:
-        options = [
-            facts + (_POINTERS if moment.is_fleeting else [])
-            for facts, moment in zip(self._observer.facts(moments, progress), moments, strict=True)
-        ]
+        options = self._observer.facts(moments, progress)
+        # What is odd at either end is mostly a title or credits.
+        for facts, moment in zip(options[1:-1], moments[1:-1], strict=True):
+            facts += _POINTERS if moment.is_fleeting else []
         picks = choose_or_drop(options, [moment.needed_merit for moment in moments])
         texts = flowing([options[n][pick].text for n, pick in picks.items()], [moments[n] for n in picks])
         return {n: Line(text, hints(moments[n].evidence)) for n, text in zip(picks, texts, strict=True)}

@@ -14,7 +14,7 @@ _LATER_S = 30.0
 _FRAMED_FROM = 3
 """Fewer sentences need no opening or ending."""
 _OPENING = "At first,"
-_ENDING = "In the end,"
+_ENDING, _ENDING_IN_A_PLACE = "In the end,", "Finally,"
 _SOON = ("Then", "Next,", "Moments later,", "After that,")
 _LATER = ("Later,", "After a while,", "Later on,", "Some time later,")
 _WHO = (
@@ -22,13 +22,16 @@ _WHO = (
     r"|dancer|singer|musician|rider|skateboarder|dog|cat)"
     r"|(?P<many>people|children|players|guests|dancers))"
 )
+_DESCRIBING = (
+    r"in|with|on|at|and|of|by|from|near|behind|beside|under|around|outside|inside|who|\w{2,}ing|\w+ed"
+)
 _SUBJECT = re.compile(
     # With a description, as in "a person in red", it may be another one.
-    _WHO + r" (?!(?:in|with|on|at|and|of|\w{2,}ing|\w+ed)\b)(?P<rest>(?(many)|(?:\w+s|is) ).*)",
+    _WHO + rf" (?!(?:{_DESCRIBING})\b)(?P<rest>(?(many)|(?:\w+s|is) ).*)",
     re.IGNORECASE,
 )
 _INTRODUCED = re.compile(r"(?:[^,]{1,30}, )?" + _WHO + r" (?(one)(?:\w+s|is|in|with)\b)", re.IGNORECASE)
-_PLACING = ("In a", "On a", "At a")
+_PLACED = re.compile(r"(?P<place>(?:In|On|At) an? [\w ]+), (?P<rest>\w[^,]*)")
 _PLACED_ALREADY = re.compile(r"[^,]{1,30},")
 
 
@@ -43,7 +46,8 @@ def flowing(facts: Sequence[str], moments: Sequence[Moment]) -> list[str]:
         text = _referring_back(facts[: n + 1], moments)
         sounds_alike = words(text)[:2] == words(texts[-1])[:2]
         if n == len(facts) - 1 and not is_brief:
-            text = text if moments[n].is_fleeting else led_by(_ENDING, text)
+            ending = _ENDING_IN_A_PLACE if _PLACED_ALREADY.match(text) else _ENDING
+            text = text if moments[n].is_fleeting else led_by(ending, text)
         elif linked := sounds_alike or not (linked or _PLACED_ALREADY.match(text)):
             gap_s = moments[n].time_s - moments[n - 1].time_s
             text = led_by(next(later if gap_s >= _LATER_S else soon), text)
@@ -53,9 +57,10 @@ def flowing(facts: Sequence[str], moments: Sequence[Moment]) -> list[str]:
 
 def _placed_once(fact: str, before: Sequence[str]) -> str:
     """`In a kitchen, onions fry` becomes `Onions fry`, if the story has been in a kitchen."""
-    place, _, rest = fact.partition(", ")
-    is_known = rest and place.startswith(_PLACING) and any(place.lower() in text.lower() for text in before)
-    return rest[0].upper() + rest[1:] if is_known else fact
+    placed = _PLACED.fullmatch(fact)
+    if not placed or not re.search(rf"\b{placed['place']}[.,]", " ".join(before), re.IGNORECASE):
+        return fact
+    return placed["rest"][0].upper() + placed["rest"][1:]
 
 
 def _referring_back(facts: Sequence[str], moments: Sequence[Moment]) -> str:

@@ -85,9 +85,9 @@ class LanguageModel:
                 break
 
         drafts: list[list[Draft]] = [[] for _ in prompts]
-        for (owner, attempt), words in zip(tries, written, strict=True):
+        for (owner, attempt), words, left in zip(tries, written, slack.tolist(), strict=True):
             ids, chances = zip(*words, strict=True)
-            if ids[-1] == full_stop and sum(chances) >= attempt.min_log_chance:
+            if ids[-1] == full_stop and left >= 0:
                 drafts[owner].append(Draft(template.text(ids), attempt.cue, chances))
         return drafts
 
