@@ -206,8 +206,10 @@ def test_among_thousands_of_frames_one_word_finds_its_picture_and_no_look_alike(
 
 
 def test_a_word_finds_its_sentence_though_countless_other_frames_fit_better(store, seen):
-    frames = np.stack([seen["cat"]] * 3000 + [seen["rocket"]])
-    (story_id,) = fill(store.engine, [MadeUpVideo("Ours", ["Time passes."] * 3000 + ["A cat."], frames)])
+    frames = np.stack([seen["cat"]] * 3000 + [seen["rocket"], seen["cat"], seen["coffee"]])
+    said = ["Time passes."] * 3000 + ["A cat.", "Time passes.", "Another cat."]
+    fill(store.engine, [MadeUpVideo("Ours", said, frames)])
 
     hits = LazySearch(store.engine).find("cat", Filters(), 20)
-    assert [(hit.story_id, hit.text) for hit in hits] == [(story_id, "Time passes."), (story_id, "A cat.")]
+    assert hits[0].text == "Time passes."
+    assert sorted(hit.text for hit in hits[1:]) == ["A cat.", "Another cat."]

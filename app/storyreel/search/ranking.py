@@ -66,7 +66,9 @@ def _candidates(query: Query, footage: Footage, most: int) -> _Candidates:
     best_first = np.argsort(-fits, kind="stable")
     # A title is true of the whole story, and so points to no more than its likeliest moment.
     titled = best_first[mentions.with_title[best_first]][:1]
-    rows = np.union1d(best_first[:most], titled)
+    said = best_first[mentions.by_sentence[best_first]]
+    _, each_sentences_best = np.unique(footage.sentence_of_frame[said], return_index=True)
+    rows = np.unique(np.concatenate([best_first[:most], titled, said[each_sentences_best]]))
     return _Candidates(footage, rows, fits[rows], mentions.by_sentence[rows] | np.isin(rows, titled))
 
 
