@@ -1,6 +1,7 @@
 """Puts the service together, and runs it until it is told to stop."""
 
 import asyncio
+import gc
 import logging
 import socket
 import threading
@@ -90,7 +91,9 @@ def _naming_a_refusal(listener: socket.socket, host: str, port: int) -> Iterator
 def _load_model(settings: Settings) -> Model:
     from storyreel_models.storyteller import Storyteller  # Slow, so after all that can fail quickly.
 
-    return Model.of(Storyteller.load(settings.weights_dir, settings.writers))
+    storyteller = Storyteller.load(settings.weights_dir, settings.writers)
+    gc.freeze()  # Or a story would often wait a quarter of a second while all of that is searched for cycles.
+    return Model.of(storyteller)
 
 
 def _start_logging() -> None:
