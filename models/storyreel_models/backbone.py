@@ -1,6 +1,7 @@
 """SigLIP 2, frozen: pictures and sentences as unit vectors in one space."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,8 +54,7 @@ class SentenceTokenizer:
     """Lower case and exactly 64 tokens, as the tower was trained: with less padding it is near useless."""
 
     def __init__(self) -> None:
-        # The same tokens as from `tokenizer.json`, in a tenth of its memory.
-        self._pieces = SentencePieceProcessor(str(BACKBONE.folder() / "tokenizer.model"))
+        self._pieces = _load_pieces()
         self._embeddings = BACKBONE.tensor("text_model.embeddings.token_embedding.weight").numpy()
 
     def __call__(self, sentences: Sequence[str]) -> list[Vectors]:
@@ -64,3 +64,9 @@ class SentenceTokenizer:
     def _ids(self, sentence: str) -> list[int]:
         ids = [*self._pieces.encode(sentence.lower())[: SENTENCE_TOKENS - 1], self._pieces.eos_id()]
         return ids + [self._pieces.pad_id()] * (SENTENCE_TOKENS - len(ids))
+
+
+@cache
+def _load_pieces() -> SentencePieceProcessor:
+    """The same tokens as from `tokenizer.json`, in a tenth of its memory. The writer and search share it."""
+    return SentencePieceProcessor(str(BACKBONE.folder() / "tokenizer.model"))

@@ -11,7 +11,7 @@ from storyreel_models.runtime.hub import WRITER
 
 # The model's own chat template, for one picture that is not split into tiles.
 _BEFORE = "<|im_start|>User:"
-_AROUND_PICTURE = "<fake_token_around_image><global-img>", "<fake_token_around_image>"
+_BEFORE_PICTURE, _AFTER_PICTURE = "<fake_token_around_image><global-img>", "<fake_token_around_image>"
 _AFTER = "<end_of_utterance>\nAssistant"
 
 
@@ -24,25 +24,23 @@ class Prompt:
 
 class Template:
     def __init__(self) -> None:
-        path = str(WRITER.folder() / "tokenizer.json")
-        self._template, self._words = Tokenizer.from_file(path), Tokenizer.from_file(path)
-        self._words.encode_special_tokens = True  # A user's sentence is never read as the template.
+        self._tokenizer = Tokenizer.from_file(str(WRITER.folder() / "tokenizer.json"))
         self.embeddings = WRITER.tensor("model.text_model.embed_tokens.weight")
+        parts = _BEFORE, _BEFORE_PICTURE, _AFTER_PICTURE, _AFTER
+        self._parts = {part: self.embeddings[self.tokens(part)] for part in parts}
+        # From here on, so that a user's sentence is never read as the template.
+        self._tokenizer.encode_special_tokens = True
 
     def tokens(self, text: str) -> Tensor:
-        return _ids(self._words, text)
+        return torch.tensor(self._tokenizer.encode(text, add_special_tokens=False).ids, dtype=torch.long)
 
     def text(self, tokens: Sequence[int]) -> str:
-        return self._words.decode(list(tokens)).strip()
+        return self._tokenizer.decode(list(tokens)).strip()
 
     def embedded(self, prompt: Prompt) -> Tensor:
         """(tokens, 576): all that comes before the cue."""
-        before, after = ("", "") if prompt.picture is None else _AROUND_PICTURE
-        first = self.embeddings[_ids(self._template, _BEFORE + before)]
-        rest = [_ids(self._template, after), self.tokens(prompt.request), _ids(self._template, _AFTER)]
-        picture = [] if prompt.picture is None else [prompt.picture.cpu()]
-        return torch.cat([first, *picture, self.embeddings[torch.cat(rest)]])
-
-
-def _ids(tokenizer: Tokenizer, text: str) -> Tensor:
-    return torch.tensor(tokenizer.encode(text, add_special_tokens=False).ids, dtype=torch.long)
+        parts, picture = self._parts, prompt.picture
+        shown = [] if picture is None else [parts[_BEFORE_PICTURE], picture.cpu(), parts[_AFTER_PICTURE]]
+        return torch.cat(
+            [parts[_BEFORE], *shown, self.embeddings[self.tokens(prompt.request)], parts[_AFTER]]
+        )
