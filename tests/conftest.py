@@ -1,11 +1,29 @@
+import os
+import sys
+from functools import partial
 from pathlib import Path
 
 import av
 import pytest
-import skimage.data
 from PIL import Image
 
+from storyreel_models.runtime.cores import share_the_cores
+
 SECONDS_A_PHOTO = 4
+
+
+def pytest_configure():
+    """The models run as they do in the service. Nothing may have imported numpy or torch before this."""
+    share_the_cores()
+
+
+@pytest.fixture(autouse=True)
+def same_scheduling():
+    """Threads inherit it, and at real-time priority those that spin starve the rest for good."""
+    policy = partial(os.sched_getscheduler, 0) if sys.platform == "linux" else lambda: None
+    before = policy()
+    yield
+    assert policy() == before
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +37,8 @@ def shared():
 @pytest.fixture(scope="session")
 def photos(tmp_path_factory):
     """Real photos that scikit-image ships, by name."""
+    import skimage.data
+
     folder = tmp_path_factory.mktemp("photos")
     pixels = {
         "astronaut": skimage.data.astronaut(),

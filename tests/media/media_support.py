@@ -1,6 +1,7 @@
 """Small videos, written with PyAV, whose frames say which they are."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from io import BytesIO
 
@@ -76,6 +77,9 @@ def write_video(
             setattr(video.codec_context, name, value)
         if prepare:
             prepare(container, video)
+        # Under root, SVT-AV1 gives real-time priority to the thread that opens it.
+        with ThreadPoolExecutor(1) as passing:
+            passing.submit(container.start_encoding).result()
         for tick, pixels in zip(ticks or range(len(pictures)), pictures, strict=True):
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24").reformat(
                 format=video.pix_fmt, dst_colorspace="BT2020" if stream.get("colorspace") == 9 else "ITU601"
