@@ -1,9 +1,7 @@
 """File in, story out."""
 
-import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -38,8 +36,6 @@ from storyreel_models.watching import watch
 from storyreel_models.writers.catalogue import load_writers
 from storyreel_models.writers.moment import Moment, Writer
 
-_REPORT_WHILE_WAITING_S = 0.25
-
 
 def model_version(bundle: Bundle) -> str:
     return f"{version('storyreel')}+{bundle.fingerprint()}"
@@ -49,7 +45,6 @@ class Storyteller:
     """Safe to call from several threads."""
 
     def __init__(self, bundle: Bundle, writers: Collection[WriterName]) -> None:
-        self._turn = threading.Lock()
         checker = Checker.load(bundle)
         with ThreadPoolExecutor(1) as pool:  # Compiling a model keeps only one core busy.
             loading = pool.submit(load_writers, bundle, checker, writers)
@@ -80,12 +75,11 @@ class Storyteller:
         watched = watch(file, reader, self._backbone, part_of(progress, 0, WATCHED))
         video, timeline = watched.video, watched.timeline
         progress(WATCHED)
-        with self._taking_turns(progress):
-            votes = self._ballot.votes(timeline.vectors)
-            event = self._events.classify(votes)
-            cards = self._ballot.are_title_cards(votes)
-            planned = self._storyboard.plan(watched, cards, event, options.sentences)
-            lines = writer.write([panel.moment for panel in planned], part_of(progress, CHOSEN, 1))
+        votes = self._ballot.votes(timeline.vectors)
+        event = self._events.classify(votes)
+        cards = self._ballot.are_title_cards(votes)
+        planned = self._storyboard.plan(watched, cards, event, options.sentences)
+        lines = writer.write([panel.moment for panel in planned], part_of(progress, CHOSEN, 1))
         panels = covering(planned, list(lines))
         sentences = tuple(
             Sentence(line.text, line.evidence, panel.jpeg, round(panel.start_s, 3), round(panel.end_s, 3))
@@ -118,12 +112,11 @@ class Storyteller:
         pixels = [photo.picture.pixels for photo in photos]
         features = self._backbone.features(pixels, part_of(progress, WATCHED / 2, WATCHED))
         vectors = whole(features)
-        with self._taking_turns(progress):
-            event = self._events.classify(self._ballot.votes(vectors))
-            clips = np.split(vectors, len(vectors))
-            evidence = chosen_together(self._retriever.rank(clips, vectors, event))
-            moments = [Moment(*each) for each in zip(features, evidence, strict=True)]
-            lines = writer.write(moments, part_of(progress, CHOSEN, 1))
+        event = self._events.classify(self._ballot.votes(vectors))
+        clips = np.split(vectors, len(vectors))
+        evidence = chosen_together(self._retriever.rank(clips, vectors, event))
+        moments = [Moment(*each) for each in zip(features, evidence, strict=True)]
+        lines = writer.write(moments, part_of(progress, CHOSEN, 1))
         sentences = tuple(
             Sentence(line.text, line.evidence, photos[n].picture.jpeg, photo_index=n)
             for n, line in lines.items()
@@ -138,16 +131,6 @@ class Storyteller:
             vectors,
             captured_at=captured_at,
         )
-
-    @contextmanager
-    def _taking_turns(self, progress: Progress) -> Iterator[None]:
-        """Choosing and writing keep every core busy. Two stories at once gain no time, and have hung."""
-        while not self._turn.acquire(timeout=_REPORT_WHILE_WAITING_S):
-            progress(WATCHED)  # This is how a story is cancelled.
-        try:
-            yield
-        finally:
-            self._turn.release()
 
     def _writer(self, kind: Kind, name: WriterName) -> Writer:
         if (kind, name) not in self._writers:

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from storyreel_models.errors import InvalidOptionError, MediaLimitError
 from storyreel_models.media.reading import MediaReader
-from storyreel_models.story import CHOSEN, MAX_PHOTOS, WATCHED, MediaFile, Options, WriterName
+from storyreel_models.story import MAX_PHOTOS, MediaFile, Options, WriterName
 
 SUBJECTS = {
     "astronaut": "person|someone|astronaut|suit|uniform|flag|one of us",
@@ -186,28 +186,6 @@ def test_stories_told_at_once_are_the_same_as_when_told_alone(storyteller, photo
     with ThreadPoolExecutor(2) as pool:
         at_once = list(pool.map(tell, albums))
     assert at_once == [tell(album) for album in albums]
-
-
-def test_a_story_that_waits_its_turn_can_be_cancelled(storyteller, photos):
-    reached = []
-
-    def cancel_once_stuck(fraction):
-        reached.append(fraction)
-        if reached.count(WATCHED) == 3:
-            raise InterruptedError
-
-    def tell_another_meanwhile(fraction):
-        if fraction > CHOSEN and not reached:
-            with pytest.raises(InterruptedError):
-                storyteller.tell_photos(
-                    files(photos, "rocket"), Options(WriterName.RETRIEVE), cancel_once_stuck
-                )
-
-    story = storyteller.tell_photos(
-        files(photos, "cat"), Options(WriterName.EVIDENCE), tell_another_meanwhile
-    )
-    assert max(reached) == WATCHED
-    assert_about(story, ["cat"])
 
 
 def test_what_cannot_be_told_is_refused_before_any_work(storyteller, photos, video):

@@ -62,7 +62,7 @@ class Reading(Protocol):
 
 class Reader(Protocol):
     def begin(self) -> Reading:
-        """One reading at a time."""
+        """Each reading is for one thread."""
 
 
 def load_reader(adapters: Adapters) -> Reader:
