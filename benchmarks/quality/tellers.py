@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 
-import torch
 from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
@@ -13,6 +12,7 @@ from benchmarks.quality.inputs import Input
 from storyreel_models.media.photos import read_photo
 from storyreel_models.media.video import Video
 from storyreel_models.narration import most_sentences
+from storyreel_models.runtime.device import fastest_dtype
 from storyreel_models.runtime.hub import WRITER, HubModel
 from storyreel_models.story import Kind, Options, WriterName
 from storyreel_models.storyteller import Storyteller
@@ -76,7 +76,7 @@ class _Rival:
         self._processor = AutoProcessor.from_pretrained(source.repo, revision=source.revision)  # type: ignore[no-untyped-call]
         self._processor.image_processor.do_image_splitting = False
         self._model = AutoModelForImageTextToText.from_pretrained(
-            source.repo, revision=source.revision, dtype=torch.bfloat16
+            source.repo, revision=source.revision, dtype=fastest_dtype()
         )
 
     def tell_whole(self, given: Input) -> list[Told]:
@@ -97,7 +97,7 @@ class _Rival:
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
         images = [Image.open(BytesIO(jpeg)) for jpeg in jpegs]
-        inputs = self._processor(text=prompt, images=images, return_tensors="pt").to(dtype=torch.bfloat16)
+        inputs = self._processor(text=prompt, images=images, return_tensors="pt").to(dtype=fastest_dtype())
         answer = self._model.generate(**inputs, max_new_tokens=tokens, do_sample=False, use_cache=True)
         return str(
             self._processor.decode(answer[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
