@@ -17,6 +17,7 @@ from storyreel_models.runtime.hub import BACKBONE
 from storyreel_models.runtime.int8 import (
     NARROW_WEIGHT_LEVELS,
     WEIGHT_LEVELS,
+    Int8Convolution,
     Int8Linear,
     quantise,
     weight_levels_of_this_cpu,
@@ -112,6 +113,17 @@ def test_an_int8_layer_rounds_and_clips_each_channel_within_its_own_range():
     layer = Int8Linear(linear, torch.tensor([[0.0, -100.0], [2.55, 155.0]]), WEIGHT_LEVELS)
     outputs = layer(torch.tensor([[1.004, 7.4], [9.0, -500.0]]))
     assert outputs[:, 0].tolist() == pytest.approx([100 + 7 + 0.5, 255 - 100 + 0.5], abs=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(5, 6), (2, 3, 6)])
+def test_the_convolution_gives_what_the_product_does(shape):
+    torch.manual_seed(0)
+    linear, given = nn.Linear(6, 4).requires_grad_(False), torch.randn(shape)
+    ranges = torch.tensor([[-torch.inf, *[-2.0] * 5], [torch.inf, *[2.0] * 5]])
+    product, convolution = (
+        kind(linear, ranges, NARROW_WEIGHT_LEVELS)(given) for kind in (Int8Linear, Int8Convolution)
+    )
+    torch.testing.assert_close(convolution, product)
 
 
 def test_a_channel_with_no_range_stays_in_floating_point():

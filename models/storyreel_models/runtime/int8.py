@@ -47,16 +47,37 @@ class Int8Linear(nn.Module):
         self.bias = bias - (self.weight * self.weight_step) @ self.offset
 
     def forward(self, inputs: Tensor) -> Tensor:
-        scaled = inputs * self.gain + self.offset
-        levels = torch.fake_quantize_per_tensor_affine(scaled, 1.0, 0, 0, INPUT_LEVELS)
-        outputs = nn.functional.linear(levels, self.weight.float() * self.weight_step, self.bias)
+        outputs = self._product(inputs * self.gain + self.offset)
         if not len(self.floating):
             return outputs
         return outputs + nn.functional.linear(inputs.index_select(-1, self.floating), self.floating_weight)
 
+    def _product(self, scaled: Tensor) -> Tensor:
+        return nn.functional.linear(_as_bytes(scaled), self.weight.float() * self.weight_step, self.bias)
+
+
+class Int8Convolution(Int8Linear):
+    """The same, as a 1 by 1 convolution. Without VNNI, OpenVINO does that in half the time of a product."""
+
+    def __init__(self, linear: nn.Linear, ranges: Tensor, weight_levels: int) -> None:
+        super().__init__(linear, ranges, weight_levels)
+        self.weight, self.weight_step = self.weight[..., None, None], self.weight_step[..., None, None]
+
+    def _product(self, scaled: Tensor) -> Tensor:
+        outputs, inputs = self.weight.shape[:2]
+        # One row of pixels, with the channels last in memory: neither permutation moves any data.
+        row = _as_bytes(scaled.reshape(1, 1, -1, int(inputs)).permute(0, 3, 1, 2))
+        product = nn.functional.conv2d(row, self.weight.float() * self.weight_step, self.bias)
+        return product.permute(0, 2, 3, 1).reshape(*scaled.shape[:-1], int(outputs))
+
+
+def _as_bytes(scaled: Tensor) -> Tensor:
+    return torch.fake_quantize_per_tensor_affine(scaled, 1.0, 0, 0, INPUT_LEVELS)
+
 
 def quantise(module: nn.Module, ranges: Mapping[str, Tensor], weight_levels: int) -> None:
     """Swaps the linear layers that `ranges` names for int8 ones, in place."""
+    int8 = Int8Convolution if weight_levels == NARROW_WEIGHT_LEVELS else Int8Linear
     for name, layer in list(module.named_modules()):
         if name in ranges:
-            module.set_submodule(name, Int8Linear(layer, ranges[name], weight_levels))
+            module.set_submodule(name, int8(layer, ranges[name], weight_levels))
