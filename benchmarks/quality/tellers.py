@@ -97,7 +97,7 @@ class _Rival:
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
         images = [Image.open(BytesIO(jpeg)) for jpeg in jpegs]
-        inputs = self._processor(text=prompt, images=images, return_tensors="pt").to(dtype=fastest_dtype())
+        inputs = self._processor(text=prompt, images=images, return_tensors="pt").to(dtype=self._model.dtype)
         answer = self._model.generate(**inputs, max_new_tokens=tokens, do_sample=False, use_cache=True)
         return str(
             self._processor.decode(answer[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
